@@ -106,7 +106,7 @@ class EmbeddedIndex:
         except BaseException as error:
             if not _is_index_failure(error):
                 raise
-            self._damaged = True  # damage deep in a file shows only when that part is read
+            self._damaged = True  # whatever the cause, a rebuild is the way back
             cause = " ".join(str(error).split())
             raise IndexUnavailable(f"The keyword index failed: {cause}") from error
 
