@@ -1,0 +1,1 @@
+"""Tables of reviews and places, as people save them."""

@@ -1,0 +1,79 @@
+"""What the indexes and the ranker read."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from storage.schema import PERSON, PUBLISHED, Review, SearchRecord
+
+BATCH = 500
+
+_CANDIDATES = (
+    select(
+        Review.id,
+        Review.place_id,
+        PERSON,
+        func.coalesce(Review.author_stars, Review.expected_stars),
+        Review.written_at,
+        SearchRecord.sentences,
+        SearchRecord.terms,
+    )
+    .join(SearchRecord)
+    .where(PUBLISHED, Review.id.in_(bindparam("ids", expanding=True)))
+)
+_TEXTS = select(Review.id, Review.text).where(Review.id.in_(bindparam("ids", expanding=True)))
+
+
+def candidates(connection: Connection, ids: Collection[int]) -> Sequence[Any]:
+    """Return id, place, person, stars, date, sentences and terms of those still published."""
+    return connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
+
+
+def texts(connection: Connection, ids: Collection[int]) -> dict[int, str]:
+    return {row.id: row.text for row in connection.execute(_TEXTS, {"ids": list(ids)})}
+
+
+def entries(session: Session, ids: Collection[int] | None) -> Iterator[Row[Any]]:
+    """Yield id, place_id, text and sentences of these published reviews, or of all."""
+    query = select(Review.id, Review.place_id, Review.text, SearchRecord.sentences)
+    query = query.outerjoin(SearchRecord).where(PUBLISHED)
+    if ids is None:
+        yield from session.execute(query.execution_options(yield_per=BATCH))
+    else:
+        for batch in batches(ids):
+            yield from session.execute(query.where(Review.id.in_(batch)))
+
+
+def lacking(session: Session, version: str, ids: Collection[int] | None) -> list[int]:
+    """Return which of these reviews, or of all, have no record of this version."""
+    query = select(Review.id).outerjoin(SearchRecord)
+    query = query.where(PUBLISHED, SearchRecord.version.is_distinct_from(version))
+    if ids is None:
+        return list(session.scalars(query))
+    return [i for batch in batches(ids) for i in session.scalars(query.where(Review.id.in_(batch)))]
+
+
+def add(session: Session, version: str, records: Mapping[Review, tuple[bytes, bytes]]) -> None:
+    rows = [
+        {"review_id": review.id, "version": version, "sentences": sentences, "terms": terms}
+        for review, (sentences, terms) in records.items()
+    ]
+    if rows:
+        session.connection().execute(insert(SearchRecord), rows)
+
+
+def save(session: Session, version: str, records: Mapping[Review, tuple[bytes, bytes]]) -> None:
+    """Store each record, unless its review was edited or deleted while it was being made."""
+    ids = [review.id for review in records]
+    query = select(Review.id, Review.text, Review.models).where(Review.id.in_(ids))
+    current = {tuple(row) for row in session.execute(query.with_for_update())}
+    session.execute(delete(SearchRecord).where(SearchRecord.review_id.in_(ids)))
+    add(session, version, {r: v for r, v in records.items() if (r.id, r.text, r.models) in current})
+
+
+def batches(ids: Collection[int]) -> Iterator[list[int]]:
+    """Databases limit how many parameters a statement has."""
+    ordered = sorted(ids)
+    return (ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH))
