@@ -1,0 +1,66 @@
+"""The pretrained encoder under every text model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoConfig, AutoModel, AutoTokenizer, set_seed
+
+from nlp.training.recipe import Recipe
+
+UNKNOWN = -100  # a label that the loss leaves out
+
+
+class Network(nn.Module):
+    """An encoder and its tokenizer. Subclasses add heads, a loss (`forward`) and `serve`."""
+
+    def __init__(self, recipe: Recipe, layers: int | None = None) -> None:
+        super().__init__()
+        set_seed(recipe.seed)
+        config = AutoConfig.from_pretrained(
+            recipe.base, hidden_dropout_prob=recipe.dropout, attention_probs_dropout_prob=0
+        )
+        config.num_hidden_layers = layers or config.num_hidden_layers
+        # On a CPU, fused attention trains at two thirds of the plain kind's speed.
+        options = {"attn_implementation": "eager"}
+        if recipe.continues:  # `fit` restores the weights, once the heads exist too
+            self.encoder = AutoModel.from_config(config, **options)
+            self.tokenizer = Tokenizer.from_file(f"{recipe.base}/tokenizer.json")
+        else:
+            self.encoder = AutoModel.from_pretrained(recipe.base, config=config, **options)
+            self.tokenizer = AutoTokenizer.from_pretrained(recipe.base).backend_tokenizer
+        self.encoder.pooler = None
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.width: int = config.hidden_size
+
+    def states(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        hidden: Tensor = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        return hidden
+
+    def serve(self, *inputs: Any) -> Any:
+        """Compute what the exported model outputs, for one text without padding."""
+        raise NotImplementedError
+
+
+def padded(rows: Sequence[Sequence[int]], filler: int = 0) -> Tensor:
+    tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
+    return pad_sequence(tensors, batch_first=True, padding_value=filler)
+
+
+def token_batch(rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+    return {"ids": padded(rows), "mask": padded([[1] * len(row) for row in rows])}
+
+
+def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+def pick(states: Tensor, positions: Tensor) -> Tensor:
+    """Take the given positions from each row of a batch."""
+    if torch.onnx.is_in_onnx_export():  # one row only, and ONNX has a far cheaper way for that
+        return states.index_select(1, positions[0])
+    return states.gather(1, positions[..., None].expand(-1, -1, states.shape[-1]))

@@ -1,0 +1,84 @@
+"""Writes a network as int8 ONNX, and reads float weights back from such a file."""
+
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from nlp.training.backbone import Network
+
+SMALL_WEIGHT = 20_000  # values; the last layers are this small, and stay exact
+_TRANSPOSED = ".T"
+
+
+class _Serving(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.network.serve(*inputs)
+
+
+def export(network: Network, folder: Path, **example: list[int]) -> None:
+    """Save what `network.serve` computes. `example` has one row for each of its inputs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # tracing warns of every Python-side shape check
+        torch.onnx.export(
+            _Serving(network).eval(),
+            tuple(torch.tensor([row]) for row in example.values()),
+            f"{scratch}/float.onnx",
+            input_names=list(example),
+            dynamic_axes={name: {1: f"{name}_length"} for name in example},
+            opset_version=20,
+            dynamo=False,
+        )
+        graph = onnx.load(f"{scratch}/float.onnx")
+    _name_weights(graph, network)
+    large = {t.name for t in graph.graph.initializer if np.prod(t.dims) > SMALL_WEIGHT}
+    quantize_dynamic(
+        graph,
+        folder / "model.onnx",
+        op_types_to_quantize=["MatMul", "Gather"],
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        reduce_range=True,  # full-range weights overflow on processors without VNNI
+        nodes_to_exclude=[node.name for node in graph.graph.node if large.isdisjoint(node.input)],
+    )
+    network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    network.encoder.config.to_json_file(folder / "config.json")
+
+
+def restore(network: nn.Module, folder: Path) -> None:
+    """Load each weight that the exported model in `folder` shares with `network`."""
+    initializers = onnx.load(folder / "model.onnx").graph.initializer
+    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in initializers}
+    for name in [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]:
+        centred = stored[f"{name}_quantized"].astype(np.float32) - stored[f"{name}_zero_point"]
+        stored[name] = centred * stored[f"{name}_scale"]
+    weights = {
+        name.removesuffix(_TRANSPOSED): torch.tensor(w.T if name.endswith(_TRANSPOSED) else w)
+        for name, w in stored.items()
+    }
+    network.load_state_dict(weights, strict=False)
+
+
+def _name_weights(graph: onnx.ModelProto, network: nn.Module) -> None:
+    """Give the graph's weights their names in torch, which the exporter loses by transposing."""
+    names: dict[bytes, str] = {}
+    for name, weight in network.named_parameters():
+        values = weight.detach().numpy()
+        names |= {values.T.tobytes(): name + _TRANSPOSED, values.tobytes(): name}
+    renamed = {t.name: names.get(t.raw_data, t.name) for t in graph.graph.initializer}
+    for tensor in graph.graph.initializer:
+        tensor.name = renamed[tensor.name]
+    for node in graph.graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
