@@ -1,0 +1,126 @@
+"""What the ranker sees. Training and answering both come through here.
+
+Each feature is a named column, scaled to lie near 0 to 1. Changing them means retraining.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from retrieval.catalogue import Catalogue
+from retrieval.pool import Match, Pool
+from retrieval.query import Query
+from retrieval.records import Floats, term_hashes
+
+Columns = Mapping[str, Floats]
+
+ECHOES = 5  # the nearest sentences, which show how reviewers word what was asked
+VOICES = 3  # people whose reviews are each a feature of their place
+
+
+def of_sentences(query: Query, pool: Pool) -> Columns:
+    wish, each = query.wish, pool.for_sentences
+    focus_terms = term_hashes(query.focus)
+    focus = Match(pool, focus_terms)
+    rest = Match(pool, [term for term in term_hashes(query.text) if term not in focus_terms])
+    coverage = focus.coverage()
+
+    def agreeing(praise: Floats, complaint: Floats, any_opinion: Floats) -> Floats:
+        return (
+            wish.praise * praise + wish.complaints * complaint + wish.either * any_opinion
+        ) / 100
+
+    def opposing(praise: Floats, complaint: Floats) -> Floats:
+        return (wish.praise * complaint + wish.complaints * praise) / 100
+
+    on_focus = focus.grid("praise"), focus.grid("complaint")
+    on_topics = [pool.sentences[side].astype(np.float32) for side in ("praise", "complaint")]
+    topics_agree = agreeing(on_topics[0], on_topics[1], np.maximum(*on_topics))
+    topics_oppose = opposing(*on_topics)
+
+    cosine, focus_cosine = pool.vectors @ query.vector, pool.vectors @ query.focus_vector
+    echo = pool.vectors[np.argsort(-(cosine + focus_cosine))[:ECHOES]].mean(0)
+    ones = np.ones(len(cosine), np.float32)
+    return {
+        # The words
+        "bm25": each(np.log1p(pool.bm25)) / 2,
+        "bm25_of_best": each(pool.bm25 / max(pool.bm25.max(), 1e-6)),
+        "coverage": coverage,
+        "all_words": (coverage == 1) * ones,
+        "word_order": focus.in_order(),
+        "other_words": rest.coverage(),
+        "negated": focus.grid("negated").max(1),
+        # The meaning
+        "cosine": cosine,
+        "cosine_from_best": cosine - cosine.max(),
+        "focus_cosine": focus_cosine,
+        "focus_cosine_from_best": focus_cosine - focus_cosine.max(),
+        "review_cosine": each(np.add.reduceat(cosine, pool.firsts) / pool.lengths),
+        "echo": pool.vectors @ echo,
+        # The opinion on the very thing asked about, on its topic, and on anything
+        "is_target": focus.grid("share").sum(1) / 100,
+        "agrees": agreeing(*on_focus, focus.grid("tagged")).mean(1),
+        "opposes": opposing(*on_focus).max(1),
+        "topic_agrees": topics_agree @ query.topics,
+        "topic_opposes": topics_oppose @ query.topics,
+        "any_agrees": topics_agree.max(1),
+        "any_opposes": topics_oppose.max(1),
+        "stars_agree": each((pool.stars - 3) / 2 * wish.sign),
+        # The setting
+        "length": np.log1p(pool.sentences["terms"], dtype=np.float32) / 3,
+        "wants_complaints": ones * wish.complaints,
+        "wants_either": ones * wish.either,
+        "focus_words": ones * min(len(focus_terms), 6) / 3,
+    }
+
+
+def of_places(
+    query: Query, catalogue: Catalogue, pool: Pool | None, sentences: Columns, scores: Floats
+) -> Columns:
+    """`scores` holds the ranker's score for each review in `pool`."""
+    voices = np.zeros((VOICES, len(catalogue.ids)), np.float32)
+    support, dissent, people, nearest, held = np.zeros((5, len(catalogue.ids)), np.float32)
+    if pool is not None:
+        heard, rows, turns = _one_review_a_person(pool, catalogue, scores)
+        chance = 1 / (1 + np.exp(-scores[heard]))
+        voices[turns[turns < VOICES], rows[turns < VOICES]] = chance[turns < VOICES]
+        against = pool.best_of_review(sentences["opposes"] * sentences["coverage"])
+        np.add.at(support, rows, chance)
+        np.add.at(dissent, rows, against[heard])
+        np.add.at(people, rows, 1)
+        np.maximum.at(nearest, rows, pool.best_of_review(sentences["cosine"])[heard])
+        np.maximum.at(held, rows, pool.best_of_review(sentences["coverage"])[heard])
+
+    category_bm25, category_coverage = catalogue.word_match(query.focus)
+    centroid = catalogue.centroids @ query.vector
+    return {
+        **{f"voice_{turn + 1}": voice for turn, voice in enumerate(voices)},
+        "support": np.log1p(support),
+        "support_of_best": support / max(support.max(), 1e-6),
+        "dissent": np.log1p(dissent),
+        "people": np.log1p(people) / 2,
+        "share_of_reviews": people / (catalogue.reviews + 2),
+        "cosine": nearest,
+        "coverage": held,
+        "category_bm25": category_bm25 / 2,
+        "category_coverage": category_coverage,
+        "category_cosine": catalogue.meaning_match(query.focus_vector),
+        "centroid_cosine": 3 * (centroid - centroid.mean()),
+        "rating_agrees": (catalogue.ratings - 3) / 2 * query.wish.sign,
+    }
+
+
+def matrix(columns: Columns) -> Floats:
+    return np.stack(list(columns.values()), axis=1, dtype=np.float32)
+
+
+def _one_review_a_person(pool: Pool, catalogue: Catalogue, scores: Floats) -> np.ndarray:
+    """Return each person's best review of a place, the place's row, and its rank there."""
+    voices: dict[int, set[int]] = {}
+    heard = []
+    for review in np.argsort(-scores, kind="stable").tolist():
+        row = catalogue.row_of.get(pool.places[review])
+        if row is not None and pool.people[review] not in voices.setdefault(row, set()):
+            heard.append((review, row, len(voices[row])))
+            voices[row].add(pool.people[review])
+    return np.array(heard, np.int64).reshape(-1, 3).T

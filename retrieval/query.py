@@ -1,0 +1,31 @@
+"""A question, once it has been understood."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from retrieval.records import Floats
+
+
+class Wish(NamedTuple):
+    """How likely it is that each kind of opinion is what the question is after."""
+
+    praise: float
+    complaints: float
+    either: float
+
+    @property
+    def sign(self) -> float:
+        return self.praise - self.complaints
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    vector: Floats
+    focus: str  # the thing asked about: "chicken rice" in "who has the worst chicken rice?"
+    focus_vector: Floats
+    wish: Wish
+    topics: Floats
+    unwanted: Sequence[str] = ()
+    places: Collection[int] | None = None  # None is anywhere

@@ -1,0 +1,1 @@
+"""Trains RankNet with torch and exports it to ONNX. Needs the `train` extra."""
