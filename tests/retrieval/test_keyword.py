@@ -92,7 +92,7 @@ class TestContract:
         expected = {
             "NOODLE": [2],
             "creme brulee": [3],
-            "ｃａｆｅ": [3],  # noqa: RUF001
+            "ｃａｆｅ": [3],
             "universities": [3],
             "chef": [2],
             "dont": [5],

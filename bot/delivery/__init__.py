@@ -1,0 +1,1 @@
+"""Carries updates in and replies out, losing neither."""

@@ -1,0 +1,155 @@
+"""Commits updates to the inbox, then handles them: each person's in order, all people at once."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+
+from cachetools import TTLCache
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from telegram import Update
+from telegram.error import Forbidden, TelegramError
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
+
+from bot.app import App
+from bot.delivery.metrics import Metrics
+from bot.delivery.replies import Bot, Replier
+from bot.delivery.throttle import Pass, Throttle
+from bot.errors import Refusal
+from bot.handlers.matching import Match, check_access, match
+from bot.handlers.routes import MEMBERSHIP, Route
+from bot.handlers.turn import Turn
+from bot.views.message import Reply
+from storage.inbox import Inbox, Item
+
+log = logging.getLogger(__name__)
+
+DATABASE_DOWN = (OperationalError, InterfaceError, PoolTimeout)  # a full disk is among these
+
+
+def _too_fast(_: Turn) -> None:
+    raise Refusal("That's a lot at once! I'm skipping this; give me a minute, then send it again.")
+
+
+_TOO_FAST = Match(Route(_too_fast, kept=False))
+
+
+class Dispatcher:
+    def __init__(self, app: App, bot: Bot, inbox: Inbox | None, throttle: Throttle | None) -> None:
+        """The terminal has no inbox: the running bot would answer its leftovers on Telegram."""
+        self._app, self._bot, self._inbox, self._throttle = app, bot, inbox, throttle
+        self._last_of: dict[int, asyncio.Task[None]] = {}
+        self._started = TTLCache[int, bool](100_000, ttl=3600)
+        self.metrics = Metrics()
+
+    async def accept(self, updates: Sequence[Update]) -> None:
+        """When this returns, Telegram may be told that they arrived. If it raises, it may not."""
+        arrived = [each for update in updates if (each := self._admit(update))]
+        items = [
+            Item(turn.update.update_id, turn.person_id, turn.update.to_json())
+            for turn, found in arrived
+            if found.route.kept
+        ]
+        others = await asyncio.to_thread(self._inbox.keep, items) if self._inbox and items else ()
+        for turn, found in arrived:
+            if turn.update.update_id not in others:
+                self._queue(turn, found)
+
+    async def resume(self) -> None:
+        """Handle what an earlier run, or a worker that died, left unfinished."""
+        for payload in await asyncio.to_thread(self._inbox.claim) if self._inbox else ():
+            update = Update.de_json(json.loads(payload), self._bot)
+            self._started.pop(update.update_id, None)
+            self._queue(
+                Turn(self._app, update), match(update, self._bot) or Match(Route(lambda _: None))
+            )
+
+    async def drain(self, seconds: float | None = None) -> None:
+        if self._last_of:
+            await asyncio.wait(self._last_of.values(), timeout=seconds)
+
+    def _admit(self, update: Update) -> tuple[Turn, Match] | None:
+        found = match(update, self._bot)
+        if found is None or update.update_id in self._started:
+            return None
+        turn = Turn(self._app, update)
+        exempt = (
+            update.inline_query
+            or found.route is MEMBERSHIP
+            or (turn.is_edit and not found.route.kept)
+        )
+        if self._throttle and not exempt and turn.person_id not in self._app.settings.owners:
+            verdict = self._throttle.admit(turn.person_id)
+            if verdict is not Pass.YES:
+                return (turn, _TOO_FAST) if verdict is Pass.WARN else None
+        return turn, found
+
+    def _queue(self, turn: Turn, found: Match) -> None:
+        person, update_id = turn.person_id, turn.update.update_id
+        if update_id in self._started:
+            return
+        self._started[update_id] = True
+        task = asyncio.create_task(self._run(turn, found, self._last_of.get(person)))
+        self._last_of[person] = task
+        task.add_done_callback(
+            lambda _: self._last_of.get(person) is task and self._last_of.pop(person)
+        )
+
+    async def _run(self, turn: Turn, found: Match, after: asyncio.Task[None] | None) -> None:
+        began = time.perf_counter()
+        if after:
+            await asyncio.wait([after])
+        replier, outcome = Replier(self._bot, turn), "done"
+        try:
+            try:
+                await _when_database_is_up(partial(self._handle, turn, found, replier))
+            except Refusal as refusal:
+                outcome = "refused"
+                await replier.refuse(str(refusal))
+            except TelegramError:
+                raise
+            except Exception:
+                outcome = "failed"
+                log.exception("Update %d failed.", turn.update.update_id)
+                await replier.refuse("Sorry, something went wrong on my side. Please try again.")
+        except TelegramError as error:
+            outcome = "undelivered"
+            level = logging.DEBUG if isinstance(error, Forbidden) else logging.WARNING
+            log.log(level, "Could not reply to update %d: %s", turn.update.update_id, error)
+        await replier.stop_spinner()
+        self.metrics.handled(outcome, time.perf_counter() - began)
+        if found.route.kept:
+            await _when_database_is_up(partial(asyncio.to_thread, self._finish, turn))
+
+    async def _handle(self, turn: Turn, found: Match, replier: Replier) -> None:
+        await check_access(found.route.who, turn, self._bot)
+        replies = _replies(turn, found)
+        while (reply := await asyncio.to_thread(next, replies, None)) is not None:
+            await replier.send(reply)
+
+    def _finish(self, turn: Turn) -> None:
+        if self._inbox:
+            self._inbox.finish(turn.update.update_id)
+        self._app.indexer.nudge()
+
+
+def _replies(turn: Turn, found: Match) -> Iterator[Reply]:
+    result = found.route.handler(turn, *found.arguments)
+    if isinstance(result, Iterator):
+        yield from result
+    elif result is not None:
+        yield result
+
+
+async def _when_database_is_up(work: Callable[[], Awaitable[None]]) -> None:
+    """Handlers can be run twice, since a crash would do the same."""
+    async for attempt in AsyncRetrying(
+        retry=retry_if_exception_type(DATABASE_DOWN),
+        wait=wait_exponential(0.5, max=15),
+        before_sleep=lambda _: log.warning("The database is unavailable; trying again."),
+    ):
+        with attempt:
+            await work()

@@ -1,0 +1,48 @@
+"""Long polling that confirms an update only once it is in the inbox.
+
+The library's own updater confirms first, so a crash would lose what it had not yet handled.
+"""
+
+import asyncio
+import logging
+import time
+
+from telegram.error import Conflict, InvalidToken, TelegramError
+
+from bot.delivery.dispatch import DATABASE_DOWN, Dispatcher
+from bot.delivery.replies import Bot
+from bot.errors import Refusal
+from bot.handlers.routes import UPDATE_KINDS
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+RIVAL_SECONDS = 20  # during a redeploy, two pollers overlap for a moment
+
+
+async def poll(bot: Bot, dispatcher: Dispatcher) -> None:
+    await bot.delete_webhook()
+    offset, failures, conflicts = None, 0, list[float]()
+    while True:
+        try:
+            updates = await bot.get_updates(
+                offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS
+            )
+            await dispatcher.accept(updates)
+        except InvalidToken:
+            raise
+        except Conflict:
+            conflicts = [*conflicts[-2:], time.monotonic()]
+            if len(conflicts) == 3 and conflicts[2] - conflicts[0] < RIVAL_SECONDS:
+                raise Refusal(
+                    "Another program is polling with this token. Stop it, or use another token."
+                ) from None
+            await asyncio.sleep(1)
+        except (TelegramError, *DATABASE_DOWN) as error:
+            failures += 1
+            cause = error if isinstance(error, TelegramError) else "the database is unavailable"
+            log.warning("Cannot take updates (%s). Telegram keeps them meanwhile.", cause)
+            await asyncio.sleep(min(0.25 * 2 ** min(failures, 6), 15))
+        else:
+            # Ids restart at random after a quiet week, so an old offset is never kept.
+            offset, failures = updates[-1].update_id + 1 if updates else None, 0

@@ -1,0 +1,1 @@
+"""A handler parses a message, calls a service and returns views. `routes` lists them all."""

@@ -1,0 +1,95 @@
+"""Model cards: what a model was made from, how, and how well it does."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bot.retraining.scores import Scores
+
+CAMPUS = "this campus's database"
+_NO_LICENCE = "no open licence"
+_TERMS = {
+    "yelp": f"Yelp's users; {_NO_LICENCE}",
+    "short": f"Google Maps users; {_NO_LICENCE}",
+    "cebab": "CEBaB, Abraham et al. 2022; CC BY 4.0",
+    "aste": "ASTE-Data-V2, Xu et al. 2020, on SemEval (Pontiki et al.); no licence stated",
+    "asote": "ASOTE, Li et al. 2021; no licence stated",
+    "acos": "ACOS, Cai, Xia and Yu 2021; no licence stated",
+    "memd": "MEMD-ABSA (NUSTM); no licence stated",
+    "rird": "RIRD, Abdollah Pour et al. 2023; no licence stated",
+    "dstc11": "DSTC11 track 5, Zhao et al.; CDLA-Sharing-1.0",
+    "intents": "MIT Restaurant (Liu et al. 2013), CLINC150 (Larson et al. 2019; CC BY 3.0), "
+    "NUS SMS (Chen and Kan 2013)",
+    CAMPUS: "what its people said; not to be passed on",
+}
+
+
+@dataclass
+class Card:
+    kind: str
+    version: str
+    command: str
+    recipe: dict[str, Any]
+    data: list[str]
+    rows: int
+    scored_on: str = ""
+    scores: Scores = field(default_factory=dict)
+    rival: str | None = None  # the version that was live when it was scored
+    rival_scores: Scores = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        (folder / "card.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
+        (folder / "README.md").write_text(self._markdown(), encoding="utf-8")
+
+    def _markdown(self) -> str:
+        recipe = ", ".join(
+            f"{name} {value}" for name, value in self.recipe.items() if value is not None
+        )
+        rows = {"this model": self.scores} | ({self.rival: self.rival_scores} if self.rival else {})
+        return "\n".join(
+            [
+                f"# {self.kind} {self.version}\n",
+                "Written by `foodhunter train`. The weights are derived from the data below.\n",
+                f"```sh\n{self.command}\n```\n",
+                f"Recipe: {recipe}.\n",
+                f"## Data\n\n{self.rows:,} rows from:\n",
+                *(f"- {name}: {_terms(name)}" for name in self.data),
+                "\nTraining also draws on the model-labelled examples in `nlp/training/examples`.\n",
+                f"## Scores\n\nOn {self.scored_on}:\n",
+                table(rows),
+            ]
+        )
+
+
+def table(rows: Mapping[str, Scores]) -> str:
+    names = list(next(iter(rows.values())))
+    lines = [["", *names], ["---"] * (len(names) + 1)]
+    lines += [[row, *(f"{scores[name]:.3f}" for name in names)] for row, scores in rows.items()]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def short_name(file: Path) -> str:
+    """A card travels with its model, so it holds no more of a path than identifies the file."""
+    return f"{file.resolve().parent.name}/{file.name}"
+
+
+def fingerprint(parts: Iterable[object]) -> str:
+    """The same data and recipe give the same version, which is how a run finds its checkpoint."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(repr(part).encode())
+    return digest.hexdigest()[:8]
+
+
+def finish(card: Card, folder: Path) -> None:
+    card.write(folder)
+    shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+
+
+def _terms(name: str) -> str:
+    folder, _, file = name.partition("/")
+    return _TERMS.get(file.partition("-")[0]) or _TERMS.get(folder, "terms not known")

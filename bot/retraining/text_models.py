@@ -1,0 +1,148 @@
+"""Trains and scores the star, tag and intent models."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from bot.app import App
+from bot.errors import Refusal
+from bot.retraining import cards, examples, promotion, scores
+from bot.retraining.examples import Example
+from bot.services.models import LOADERS, Models, in_parallel
+from nlp.text import sentences
+from nlp.training.messages import Message
+from nlp.training.recipe import Recipe
+from nlp.training.tagged import Tagged
+from storage.files.tables import read_rows
+
+LEAST_ROWS = {"stars": 200, "tags": 100, "intent": 40}
+MOST_SCORED = 4000
+
+# From a pretrained encoder, and onwards from a model that already does the job.
+FRESH = {
+    "stars": Recipe("", epochs=1, rate=2e-4, batch_tokens=3072),
+    "tags": Recipe("", epochs=6, rate=2e-4, batch_tokens=1024, dropout=0.1),
+    "intent": Recipe("", epochs=2, rate=2e-4, batch_tokens=1024),
+}
+ONWARDS = Recipe("", epochs=2, rate=3e-5, batch_tokens=1024, dropout=0.1)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a maintainer asked `foodhunter train` for."""
+
+    kind: str
+    command: str
+    files: Sequence[Path] = ()
+    dev: Sequence[Path] = ()
+    base: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)  # of the recipe
+    teacher: str | None = None
+    unlabelled: Sequence[Path] = ()
+    taught_rows: int = 0
+    phrases: Sequence[Path] = ()
+
+
+def train(app: App, order: Order) -> cards.Card:
+    kind, store = order.kind, app.models.store
+    rows = labelled(app, kind, order.files)
+    rows, held_out = (
+        (rows, examples.from_files(kind, order.dev)) if order.dev else examples.split(rows)
+    )
+    if len(rows) < LEAST_ROWS[kind] or len(held_out) < 5:
+        raise Refusal(
+            f"There are {len(rows)} rows to train on and {len(held_out)} to check with. "
+            f"Training {kind} needs at least {LEAST_ROWS[kind]} and 5."
+        )
+    if kind == "stars" and len({row.label for row in rows}) < 2:
+        raise Refusal("Every review has the same stars, so there is nothing to learn.")
+    if bool(order.teacher) != bool(order.unlabelled):
+        raise Refusal("--teacher and --unlabelled go together.")
+
+    recipe = replace(FRESH[kind] if order.base else ONWARDS, **order.overrides)
+    start = order.base or store.live(kind)
+    described = asdict(recipe) | {"base": start, "teacher": order.teacher}
+    sources = [cards.short_name(f) for f in (*order.files, *order.unlabelled, *order.phrases)]
+    version = cards.fingerprint([kind, described, sources, order.taught_rows, *rows])
+    folder = store.folder(kind, version)
+    recipe = replace(recipe, base=order.base or str(store.folder(kind)))
+    _fit(app, order, rows, recipe, folder)
+
+    card = cards.Card(kind, version, order.command, described, sources or [cards.CAMPUS], len(rows))
+    card.write(folder)  # a model cannot be loaded without one
+    compare(app, card, held_out, ", ".join(map(cards.short_name, order.dev)) or "held-out rows")
+    cards.finish(card, folder)
+    return card
+
+
+def labelled(app: App, kind: str, files: Sequence[Path]) -> list[Example]:
+    return examples.from_files(kind, files) if files else examples.from_database(kind, app.database)
+
+
+def compare(app: App, card: cards.Card, rows: Sequence[Example], name: str) -> None:
+    """Put on the card how its model and the live one do on the same rows."""
+    store, rows = app.models.store, rows[:: len(rows) // MOST_SCORED + 1]
+    card.scored_on = f"{name} ({len(rows):,} rows)"
+    card.scores = score(card.kind, predict(app, card.kind, card.version, rows))
+    if store.folder(card.kind).exists():
+        card.rival = store.live(card.kind)
+        card.rival_scores = score(card.kind, predict(app, card.kind, card.rival, rows))
+
+
+def predict(app: App, kind: str, version: str, rows: Sequence[Example]) -> list[tuple[Any, Any]]:
+    """Return each row's label beside the model's output."""
+    models = Models(app.models.store, **{kind: app.models.store.folder(kind, version)})
+
+    def output(row: Example) -> object:
+        if kind == "stars":
+            return models.stars.rate(row.text)
+        return (
+            Tagged.by(models.tags, row.text)
+            if kind == "tags"
+            else models.intent.read(row.text).intent
+        )
+
+    outputs = tqdm(in_parallel(output, rows), f"Scoring {version}", len(rows), delay=1)
+    return [(row.label, found) for row, found in zip(rows, outputs, strict=True)]
+
+
+def score(kind: str, pairs: Sequence[tuple[Any, Any]]) -> scores.Scores:
+    if kind == "stars":
+        return scores.of_stars(pairs)
+    return scores.of_tags(pairs) if kind == "tags" else scores.of_labels(pairs)
+
+
+def _fit(app: App, order: Order, rows: list[Example], recipe: Recipe, folder: Path) -> None:
+    if order.kind == "stars":
+        from nlp.training import stars
+
+        stars.train(rows, recipe, folder)
+    elif order.kind == "tags":
+        from nlp.training import tags
+
+        tags.train([row.label for row in rows], recipe, folder, _taught(app, order, recipe.seed))
+    else:
+        from nlp.training import intent
+
+        phrases = [row.label for row in examples.from_files("tags", order.phrases)]
+        intent.train([Message(*row) for row in rows], phrases, recipe, folder)
+
+
+def _taught(app: App, order: Order, seed: int) -> list[Tagged]:
+    """Have a larger tagger label real reviews' sentences, for the small one to learn from."""
+    if order.teacher is None:
+        return []
+    promotion.known(app.models.store, "tags", order.teacher)
+    teacher = LOADERS["tags"](app.models.store.folder("tags", order.teacher))
+    texts = [str(row.values["text"]) for f in order.unlabelled for row in read_rows(f, ["text"])]
+    draw = random.Random(seed)
+    texts = draw.sample(texts, min(len(texts), order.taught_rows))
+    pieces = (text[start:end] for text in texts for start, end in sentences(text))
+    usable = list(dict.fromkeys(piece for piece in pieces if 15 <= len(piece) <= 200))
+    chosen = draw.sample(usable, min(len(usable), order.taught_rows))
+    return list(tqdm(in_parallel(partial(Tagged.by, teacher), chosen), "Teaching", len(chosen)))

@@ -1,0 +1,1 @@
+"""What the bot does, with no knowledge of Telegram."""

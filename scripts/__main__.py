@@ -1,0 +1,3 @@
+from scripts.main import main
+
+main()
