@@ -12,7 +12,7 @@ _NEGATION_JUST_BEFORE = re.compile(
     rf"\b(?:not|never|{_CONTRACTED_NOT.pattern})\s+"
     r"(?:(?:a|an|the|at all|very|so|too|that|as|really|quite|even|exactly|overly)\s+){0,2}$"
 )
-_FILLERS = {"very", "so", "too", "really", "super", "the", "a", "an", "that", "is", "was", "did"}
+_FILLERS = {"very", "so", "really", "super", "the", "a", "an", "that", "is", "was", "did"}
 _SAME_THING = {
     "line": "queue",
     "q": "queue",
@@ -41,8 +41,10 @@ def label(text: str, target: Span, opinion: Span) -> str:
     said = ["not" if _CONTRACTED_NOT.fullmatch(word) else word for word in said]
     if len(said) > 1:
         said = [word for word in said if word not in _FILLERS] or said
-    # The model's span sometimes leaves the negation out, which would reverse the label.
+    # The model's span may leave out a "too" or a "not", without which the label would mislead.
     before = text[max(0, opinion[0] - 40) : opinion[0]].lower()
+    if re.search(r"\btoo $", before) and not _NEGATION_JUST_BEFORE.search(before):
+        said.insert(0, "too")
     if _NEGATION_JUST_BEFORE.search(before) and "not" not in said:
         said.insert(0, "not")
     return "-".join(said + _words(text[slice(*target)]))

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from cachetools import TTLCache
 from sqlalchemy.exc import InterfaceError, OperationalError
@@ -45,16 +46,18 @@ class Dispatcher:
         self._started = TTLCache[int, bool](100_000, ttl=3600)
         self.metrics = Metrics()
 
-    async def accept(self, updates: Sequence[Update]) -> None:
+    async def accept(self, payloads: Sequence[Any]) -> None:
         """When this returns, Telegram may be told that they arrived. If it raises, it may not."""
-        arrived = [each for update in updates if (each := self._admit(update))]
+        arrived = [
+            (*admitted, payload) for payload in payloads if (admitted := self._admit(payload))
+        ]
         items = [
-            Item(turn.update.update_id, turn.person_id, turn.update.to_json())
-            for turn, found in arrived
+            Item(turn.update.update_id, turn.person_id, json.dumps(payload))
+            for turn, found, payload in arrived
             if found.route.kept
         ]
         others = await asyncio.to_thread(self._inbox.keep, items) if self._inbox and items else ()
-        for turn, found in arrived:
+        for turn, found, _ in arrived:
             if turn.update.update_id not in others:
                 self._queue(turn, found)
 
@@ -71,8 +74,13 @@ class Dispatcher:
         if self._last_of:
             await asyncio.wait(self._last_of.values(), timeout=seconds)
 
-    def _admit(self, update: Update) -> tuple[Turn, Match] | None:
-        found = match(update, self._bot)
+    def _admit(self, payload: Any) -> tuple[Turn, Match] | None:
+        try:
+            update = Update.de_json(payload, self._bot)
+            found = match(update, self._bot)
+        except Exception as error:  # one update that cannot be read must not stop the rest
+            log.error("Skipped an update that could not be read (%s).", type(error).__name__)
+            return None
         if found is None or update.update_id in self._started:
             return None
         turn = Turn(self._app, update)

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 from aiohttp import web
-from telegram import Update
 
 from bot.app import App
 from bot.delivery.dispatch import DATABASE_DOWN, Dispatcher
@@ -29,8 +28,8 @@ def webhook(url: str, bot: Bot, dispatcher: Dispatcher) -> list[web.RouteDef]:
         if not hmac.compare_digest(given.encode(errors="replace"), secret):
             raise web.HTTPForbidden
         try:
-            update = Update.de_json(await request.json(), bot)
-        except (ValueError, TypeError, KeyError, AttributeError):
+            update = await request.json()
+        except ValueError:
             raise web.HTTPBadRequest from None
         try:
             await dispatcher.accept([update])

@@ -6,6 +6,7 @@ The library's own updater confirms first, so a crash would lose what it had not 
 import asyncio
 import logging
 import time
+import warnings
 
 from telegram.error import Conflict, InvalidToken, TelegramError
 
@@ -21,12 +22,15 @@ RIVAL_SECONDS = 20  # during a redeploy, two pollers overlap for a moment
 
 
 async def poll(bot: Bot, dispatcher: Dispatcher) -> None:
+    # `get_updates` would fail a whole batch, for ever, over one update that it cannot parse.
+    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
     await bot.delete_webhook()
     offset, failures, conflicts = None, 0, list[float]()
     while True:
         try:
-            updates = await bot.get_updates(
-                offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS
+            request = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
+            updates = await bot.do_api_request(
+                "getUpdates", request, read_timeout=POLL_SECONDS + 10
             )
             await dispatcher.accept(updates)
         except InvalidToken:
@@ -45,4 +49,4 @@ async def poll(bot: Bot, dispatcher: Dispatcher) -> None:
             await asyncio.sleep(min(0.25 * 2 ** min(failures, 6), 15))
         else:
             # Ids restart at random after a quiet week, so an old offset is never kept.
-            offset, failures = updates[-1].update_id + 1 if updates else None, 0
+            offset, failures = updates[-1]["update_id"] + 1 if updates else None, 0

@@ -12,7 +12,6 @@ from typing import Any
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
-from telegram import Update
 from telegram.ext import ExtBot
 from telegram.request import BaseRequest, RequestData
 
@@ -39,7 +38,7 @@ class Terminal(BaseRequest):
             "0:terminal", request=self, get_updates_request=self, rate_limiter=Pacer(0)
         )
 
-    def update_for(self, line: str) -> Update:
+    def update_for(self, line: str) -> dict[str, Any]:
         """A number presses that button; anything else is a message."""
         prompt, self._prompt = self._prompt, None
         if not prompt and re.fullmatch(r"[1-9][0-9]?", line) and int(line) <= len(self._buttons):
@@ -52,7 +51,7 @@ class Terminal(BaseRequest):
                     {"type": "bot_command", "offset": 0, "length": command.end()}
                 ]
             content = {"message": message}
-        return Update.de_json({"update_id": next(self._ids), **content}, self.bot)
+        return {"update_id": next(self._ids), **content}
 
     @property
     def read_timeout(self) -> None:

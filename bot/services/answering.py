@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cachetools import TTLCache
@@ -23,6 +24,7 @@ from storage.schema import Tag
 
 PAGE = 3
 TAGS_SHOWN = 3
+POOR = 3.25  # stars; a place above this is never named as one to avoid
 LOCATION_SECONDS = 30 * 60
 NEAREST_OF = 9  # the best answers; being near does not make a poor one good
 
@@ -116,11 +118,19 @@ class Answering:
         hits = []
         for place in directory.places if asked.query.places is None else asked.query.places:
             score = self._profiles.score([place])
-            if sign < 0 and score.shrunken >= 3.25:
+            if (sign < 0 and score.shrunken >= POOR) or self._is_known_for(
+                place, asked.query.unwanted
+            ):
                 continue
             if score.people or (conditional and sign > 0 and not directory.inside(place)):
                 hits.append(PlaceHit(place, sign * score.shrunken, None))
         return sorted(hits, key=lambda hit: -hit.score)
+
+    def _is_known_for(self, place_id: int, phrases: Sequence[str]) -> bool:
+        profile = self._profiles.of.get(place_id)
+        labels = [f"-{tag.label}-" for tag in profile.tags] if profile and phrases else []
+        words = [f"-{'-'.join(phrase.split())}-" for phrase in phrases]
+        return any(word in label and "-not-" not in label for word in words for label in labels)
 
     def _quotes(self, hits: list[PlaceHit], asked: Understanding) -> list[Quote | None]:
         """A place that answers by its category or rating is quoted on what it is known for."""

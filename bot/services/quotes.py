@@ -18,14 +18,13 @@ class Quote(NamedTuple):
 
 
 def best(examples: Iterable[Example], used: Container[str] = ()) -> Quote | None:
-    """Prefer a tag that the model is sure of, in a sentence that reads at a glance."""
+    """Prefer a tag that the model is sure of, in a sentence that reads at a glance and is not yet `used`."""
 
     def merit(tag: Tag, quote: Quote) -> float:
-        return tag.confidence - abs(len(quote.text) - BEST_LENGTH) / 600
+        return tag.confidence - abs(len(quote.text) - BEST_LENGTH) / 600 - (quote.text in used)
 
     quotes = [(e.tag, Quote(around(e.tag, e.text), e.tag.review_id, e.place_id)) for e in examples]
-    fresh = [(tag, quote) for tag, quote in quotes if quote.text not in used]
-    return max(fresh, key=lambda pair: merit(*pair))[1] if fresh else None
+    return max(quotes, key=lambda pair: merit(*pair))[1] if quotes else None
 
 
 def around(tag: Tag, text: str) -> str:

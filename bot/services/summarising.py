@@ -22,6 +22,7 @@ from storage.schema import Review, Tag, now
 from storage.tallies import Sides, Slice, days_ago
 
 DEFAULT_DAYS = 7
+FEW_REVIEWS = 20
 LISTED = 2  # dishes on each side, and stalls at each end
 STRICT = 2.5  # standard errors; with many stalls or topics, two would often be passed by chance
 
@@ -115,7 +116,7 @@ class Summarising:
             topics_before = tallies.sides(session, earlier, [Tag.topic]) if earlier else {}
             known = tallies.reviewed_before(session, scores, start) if start else set(scores)
             writer = _Remarks(session, part, directory)
-            praised, criticised = writer.dishes()
+            praised, criticised = writer.dishes(score.reviews)
             remarks = [writer.topic(t, topics[t,]) for t in TOPICS[:-1] if (t,) in topics]
         reviewed = [
             Rated(directory[place], s, s.change_from(scores_before.get(place, Score()), STRICT))
@@ -149,7 +150,7 @@ class Summarising:
 
 
 class _Remarks:
-    """Finds each claim its quote, and uses no sentence twice."""
+    """Finds each claim its quote, using a sentence twice only if there is no other."""
 
     def __init__(self, session: Session, part: Slice, directory: Directory) -> None:
         self._session, self._part, self._directory = session, part, directory
@@ -160,15 +161,15 @@ class _Remarks:
         sentiment = leading if sides.positive or sides.negative else "neutral"
         return self._remark(topic, sides, None, Tag.topic == topic, Tag.sentiment == sentiment)
 
-    def dishes(self) -> tuple[list[Remark], list[Remark]]:
+    def dishes(self, reviews: int) -> tuple[list[Remark], list[Remark]]:
         is_dish = Tag.topic == "food", Tag.subject.not_in(NOT_A_DISH)
         counted = tallies.sides(self._session, self._part, [Review.place_id, Tag.subject], *is_dish)
 
         def leaders(sign: int, sentiment: str) -> list[Remark]:
             lead = {dish: sign * (s.positive - s.negative) for dish, s in counted.items()}
             ranked = sorted(lead, key=lambda dish: (-lead[dish], -len(dish[1].split()), dish))
-            # What one person said is worth a line only when there is nothing better.
-            kept = [dish for dish in ranked[:LISTED] if lead[dish] > (dish != ranked[0])]
+            least = 1 if reviews < FEW_REVIEWS else 2  # among many, one voice is noise
+            kept = [dish for dish in ranked[:LISTED] if lead[dish] >= least]
             return [
                 self._remark(
                     dish,
@@ -190,6 +191,9 @@ class _Remarks:
         examples = tallies.examples(self._session, part, *which)
         if quote := quotes.best(examples, self._used):
             self._used.add(quote.text)
+        if place and examples:  # a dish reads better as it was written: "noodles", not "noodle"
+            tag, text, _ = examples[0]
+            about = text[tag.target_start : tag.target_end].lower()
         place = place or self._directory.places.get(quote.place_id if quote else 0)
         return Remark(about, sides, quote, place, examples[0].tag.id if examples else 0)
 

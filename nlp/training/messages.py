@@ -63,6 +63,9 @@ def questions(tagged: Sequence[Tagged], times: int, draw: random.Random) -> Iter
         for _ in range(times if "{" in pattern else times // 3):
             yield _question(pattern, wish, slots, draw)
 
+    for _ in range(50 * times):  # a bare dish is a search
+        yield _question("[{dish}]", "praise", slots, draw)
+
     # "soggy fries" typed as a search wants complaints. Typed in a chat it may be a review.
     for text, tag in draw.sample(pairs, min(len(pairs), 200 * times)):
         if tag.sentiment in WISH_OF:
