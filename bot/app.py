@@ -1,5 +1,9 @@
 """Builds each part once, and passes it to those that use it."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Self
 
 from bot.errors import Refusal
@@ -71,6 +75,15 @@ class App:
     def __exit__(self, *_: object) -> None:
         self.indexer.close()
         self.database.close()
+
+
+@contextmanager
+def scratch_app(settings: Settings, models: Models) -> Iterator[App]:
+    """Make an empty campus that shares no database or index with the real one, then delete it."""
+    with tempfile.TemporaryDirectory(prefix="foodhunter-") as folder:
+        apart = {"data_dir": Path(folder), "database_url": None, "solr_url": None}
+        with App(settings.model_copy(update=apart), models) as app:
+            yield app
 
 
 def _keyword_index(settings: Settings) -> KeywordIndex:

@@ -34,7 +34,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
             apps.append(stack.enter_context(App(settings)))
             return _database(apps[0])
 
-        remedy = "Check FOODHUNTER_DATABASE_URL and FOODHUNTER_DATA_DIR, or `foodhunter restore` a backup."
+        remedy = "Check FOODHUNTER_DATABASE_URL and FOODHUNTER_DATA_DIR, or restore a backup."
         yield _check("database", database, remedy)
         for app in apps:
             yield _check("indexes", partial(_indexes, app), "Then run `foodhunter reindex`.")

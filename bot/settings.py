@@ -46,25 +46,23 @@ class Settings(BaseSettings):
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = user_data_path("foodhunter", False)
     owners: Annotated[frozenset[int], NoDecode, BeforeValidator(_listed)] = frozenset()
     timezone: ZoneInfo | None = None
-    database_url: Annotated[str, AfterValidator(_database_address)] | None = Field(None, repr=False)
-    solr_url: WebAddress | None = Field(None, repr=False)
+    database_url: Annotated[str, AfterValidator(_database_address)] | None = Field(
+        default=None, repr=False
+    )
+    solr_url: WebAddress | None = Field(default=None, repr=False)
     api_url: WebAddress = "https://api.telegram.org"
     webhook_url: WebAddress | None = None
     webhook_host: str = "127.0.0.1"
     webhook_port: Port = 8080
     monitor_host: str = "127.0.0.1"
     monitor_port: Port | None = None
-    send_rate: float = Field(30, ge=0)
+    send_rate: float = Field(default=30, ge=0)
 
     @cached_property
     def zone(self) -> ZoneInfo:
         from tzlocal import get_localzone
 
         return self.timezone or get_localzone()
-
-    def apart(self, folder: Path) -> "Settings":
-        """Return settings for a scratch campus, which shares no database or index with this one."""
-        return self.model_copy(update={"data_dir": folder, "database_url": None, "solr_url": None})
 
 
 def load_settings() -> Settings:

@@ -26,9 +26,9 @@ def of_sentences(query: Query, pool: Pool) -> Columns:
     coverage = focus.coverage()
 
     def agreeing(praise: Floats, complaint: Floats, any_opinion: Floats) -> Floats:
-        return (
-            wish.praise * praise + wish.complaints * complaint + wish.either * any_opinion
-        ) / 100
+        sided = wish.praise * praise + wish.complaints * complaint
+        agreement: Floats = (sided + wish.either * any_opinion) / 100
+        return agreement
 
     def opposing(praise: Floats, complaint: Floats) -> Floats:
         return (wish.praise * complaint + wish.complaints * praise) / 100

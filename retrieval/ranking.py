@@ -10,6 +10,7 @@ from retrieval.evidence import Quote
 from retrieval.pool import Pool
 from retrieval.query import Query
 from retrieval.ranknet import Scorer
+from retrieval.records import Floats
 
 # No judged data has dates, so recency is a prior: the most that age takes off a score.
 STALENESS, HALF_LIFE_DAYS = 0.7, 180
@@ -31,7 +32,8 @@ class Ranking:
     def __init__(self, query: Query, pool: Pool | None, catalogue: Catalogue, net: Scorer) -> None:
         self.query, self.pool, self.catalogue, self._net = query, pool, catalogue, net
         self.sentence_features: features.Columns = {}
-        self._sentence_scores = self._scores = np.zeros(0, np.float32)
+        self._sentence_scores: Floats = np.zeros(0, np.float32)
+        self._scores: Floats = np.zeros(0, np.float32)
         if pool is not None:
             self.sentence_features = features.of_sentences(query, pool)
             matrix = features.matrix(self.sentence_features)

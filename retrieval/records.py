@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from retrieval.keyword.analysis import document_terms
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # float32, which numpy's stubs cannot follow through arithmetic
 Ints = NDArray[np.int64]
 Span = tuple[int, int]
 

@@ -64,8 +64,8 @@ class VectorIndex:
     ) -> None:
         fresh = _encode(entries)
         kept = ~np.isin(self._rows.reviews, [*removed, *set(fresh.reviews.tolist())])
-        old = self._rows if kept.all() else [column[kept] for column in self._rows]
-        self._rows = _Rows(*map(np.concatenate, zip(old, fresh, strict=True)))
+        old = self._rows if kept.all() else _Rows(*(column[kept] for column in self._rows))
+        self._rows = _Rows(*(np.concatenate([old[at], fresh[at]]) for at in range(len(fresh))))
         self._bookmark = bookmark
         self._unsaved += len(fresh.reviews) + len(removed)
         if self._unsaved >= SAVE_AFTER:

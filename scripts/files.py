@@ -51,7 +51,8 @@ def import_(
             done = app.importer.reviews(tables, day_first)
             app.indexer.update_indexes()
             typer.echo(
-                f"Reviews: {done.added:,} imported, {done.known:,} already here. New places: {done.new_places:,}."
+                f"Reviews: {done.added:,} imported, {done.known:,} already here. "
+                f"New places: {done.new_places:,}."
             )
 
 

@@ -24,11 +24,8 @@ def list_(
     with open_app() as app:
         for place in app.directory.current().places.values():
             if not (unconfirmed and place.confirmed):
-                typer.echo(
-                    printable(
-                        f"#{place.id} {place.full_name}{'' if place.confirmed else ' (unconfirmed)'}"
-                    )
-                )
+                state = "" if place.confirmed else " (unconfirmed)"
+                typer.echo(printable(f"#{place.id} {place.full_name}{state}"))
 
 
 @commands.command()

@@ -1,7 +1,7 @@
 """`foodhunter search`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,25 +18,20 @@ def search(
     """Rank places and reviews for a question, weak matches included."""
     from tqdm import tqdm
 
-    from bot.views.wording import printable, shorten
-
     rows = inputs(query, file, "query", encoding)
     with open_app() as app:
         for row in tqdm(rows, "Searching", delay=1, disable=len(rows) < 2):
             found = app.searcher.results(row["query"], row.get("place"), limit)
-            if as_json:
-                print_json(found)
-                continue
-            lines = [
-                f"Places for “{row['query']}”" if any(found.values()) else "Nothing was found."
-            ]
-            for place in found["places"]:
-                lines.append(
-                    f"{place['score']:7.2f}  {', '.join(filter(None, (place['name'], place['canteen'])))}"
-                )
-            lines += ["Reviews"] * bool(found["reviews"])
-            for review in found["reviews"]:
-                lines.append(
-                    f"{review['score']:7.2f}  {review['place']}: {shorten(' '.join(review['text'].split()), 160)}"
-                )
-            typer.echo(printable("\n".join(lines)))
+            print_json(found) if as_json else typer.echo(_listing(row["query"], found))
+
+
+def _listing(query: str, found: dict[str, list[dict[str, Any]]]) -> str:
+    from bot.views.wording import dotted, printable, shorten
+
+    lines = [f"Places for “{query}”" if found["places"] else "Nothing was found."]
+    lines += [f"{p['score']:7.2f}  {dotted(p['name'], p['canteen'])}" for p in found["places"]]
+    lines += ["Reviews"] * bool(found["reviews"])
+    for review in found["reviews"]:
+        text = shorten(" ".join(review["text"].split()), 160)
+        lines.append(f"{review['score']:7.2f}  {review['place']}: {text}")
+    return printable("\n".join(lines))

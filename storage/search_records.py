@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from storage.schema import PERSON, PUBLISHED, Review, SearchRecord
@@ -35,7 +35,7 @@ def texts(connection: Connection, ids: Collection[int]) -> dict[int, str]:
     return {row.id: row.text for row in connection.execute(_TEXTS, {"ids": list(ids)})}
 
 
-def entries(session: Session, ids: Collection[int] | None) -> Iterator[Row[Any]]:
+def entries(session: Session, ids: Collection[int] | None) -> Iterator[Any]:
     """Yield id, place_id, text and sentences of these published reviews, or of all."""
     query = select(Review.id, Review.place_id, Review.text, SearchRecord.sentences)
     query = query.outerjoin(SearchRecord).where(PUBLISHED)

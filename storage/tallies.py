@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, case, func, select
+from sqlalchemy import ColumnElement, Label, SQLColumnExpression, case, func, select
 from sqlalchemy.orm import Session
 
 from storage.schema import PERSON, PUBLISHED, STARS, Review, Tag, now
@@ -91,7 +91,7 @@ def sides(
     *which: ColumnElement[bool],
 ) -> dict[tuple[Any, ...], Sides]:
     """Group tags by the columns in `by`, and put each person on the side their tags lean to."""
-    keys = [column.label(f"key{at}") for at, column in enumerate(by)]
+    keys: list[Label[Any]] = [column.label(f"key{at}") for at, column in enumerate(by)]
     person = (
         select(*keys, func.sum(_VALENCE).label("lean"))
         .join_from(Review, Tag)
@@ -124,7 +124,7 @@ def examples(
 
 def star_counts(session: Session, part: Slice) -> dict[int, int]:
     query = select(STARS, func.count()).where(*part.where()).group_by(STARS)
-    return {stars: count for stars, count in session.execute(query)}
+    return dict(session.execute(query).all())
 
 
 def dated_stars(session: Session, part: Slice) -> list[tuple[datetime, int]]:

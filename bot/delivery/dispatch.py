@@ -43,7 +43,7 @@ class Dispatcher:
         """The terminal has no inbox: the running bot would answer its leftovers on Telegram."""
         self._app, self._bot, self._inbox, self._throttle = app, bot, inbox, throttle
         self._last_of: dict[int, asyncio.Task[None]] = {}
-        self._started = TTLCache[int, bool](100_000, ttl=3600)
+        self._started: TTLCache[int, bool] = TTLCache(100_000, ttl=3600)
         self.metrics = Metrics()
 
     async def accept(self, payloads: Sequence[Any]) -> None:

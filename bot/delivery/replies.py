@@ -95,7 +95,9 @@ class Replier:
             return None
         message = self._turn.message
         theirs = message.reply_to_message if self._turn.update.callback_query else message
-        return theirs and ReplyParameters(theirs.message_id, allow_sending_without_reply=True)
+        if theirs is None:
+            return None
+        return ReplyParameters(theirs.message_id, allow_sending_without_reply=True)
 
     async def _offer(self, results: InlineResults) -> None:
         assert self._turn.update.inline_query

@@ -43,7 +43,9 @@ class Terminal(BaseRequest):
         prompt, self._prompt = self._prompt, None
         if not prompt and re.fullmatch(r"[1-9][0-9]?", line) and int(line) <= len(self._buttons):
             tap = {"id": "0", "from": _PERSON, "chat_instance": "0", "message": self._last}
-            content = {"callback_query": tap | {"data": self._buttons[int(line) - 1]}}
+            content: dict[str, Any] = {
+                "callback_query": tap | {"data": self._buttons[int(line) - 1]}
+            }
         else:
             message = self._message(_PERSON, line) | {"reply_to_message": prompt}
             if command := re.match(r"/\w+", line, re.ASCII):

@@ -41,6 +41,12 @@ class Card:
     rival: str | None = None  # the version that was live when it was scored
     rival_scores: Scores = field(default_factory=dict)
 
+    def record(self, scored_on: str, results: Mapping[str, Scores], live: str) -> None:
+        """Note how it does beside the live model. Promotion goes by the latest such note."""
+        self.scored_on, self.scores = scored_on, results[self.version]
+        if live != self.version and live in results:
+            self.rival, self.rival_scores = live, results[live]
+
     def write(self, folder: Path) -> None:
         (folder / "card.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
         (folder / "README.md").write_text(self._markdown(), encoding="utf-8")
@@ -58,7 +64,7 @@ class Card:
                 f"Recipe: {recipe}.\n",
                 f"## Data\n\n{self.rows:,} rows from:\n",
                 *(f"- {name}: {_terms(name)}" for name in self.data),
-                "\nTraining also draws on the model-labelled examples in `nlp/training/examples`.\n",
+                "\nTraining also uses the model-labelled examples in `nlp/training/examples`.\n",
                 f"## Scores\n\nOn {self.scored_on}:\n",
                 table(rows),
             ]

@@ -2,8 +2,7 @@
 
 import random
 import re
-import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot.app import App
+from bot.app import App, scratch_app
 from bot.errors import Refusal
 from bot.retraining import cards, examples
 from bot.services.models import Models
@@ -84,12 +83,12 @@ def from_votes(app: App, models: Models) -> Iterator[JudgedSet]:
             says[vote.question.casefold()][vote.voter_id, vote.page] = vote
     questions = []
     for question, votes in says.items():
-        judged = Judged(question, None, reviews := defaultdict(float), places := defaultdict(float))
+        reviews, places = Counter[int](), Counter[int]()
         for vote in votes.values():
             for grades, shown in ((reviews, vote.shown_reviews), (places, vote.shown_places)):
                 for item in shown:
                     grades[item] += 1 if vote.helpful else -1
-        questions.append(judged)
+        questions.append(Judged(question, None, reviews, places))
     if questions:
         with _campus(app, models, None) as campus:
             yield JudgedSet(cards.CAMPUS, campus, questions)
@@ -101,14 +100,13 @@ def _campus(app: App, models: Models, reviews: Sequence[Row] | None) -> Iterator
     if reviews is None and models is app.models:
         yield app
         return
-    with tempfile.TemporaryDirectory() as folder:
-        # Another embedder must not write its vectors into the real database, so that is copied.
-        with App(app.settings.apart(Path(folder)), models) as campus:
-            if reviews is None:
-                copy_database(app.database, campus.database)
-            else:
-                campus.importer.reviews([reviews])
-            yield campus
+    # Another embedder must not write its vectors into the real database, so that is copied.
+    with scratch_app(app.settings, models) as campus:
+        if reviews is None:
+            copy_database(app.database, campus.database)
+        else:
+            campus.importer.reviews([reviews])
+        yield campus
 
 
 def _stored(campus: App) -> dict[str, tuple[int, int]]:

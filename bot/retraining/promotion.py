@@ -1,6 +1,10 @@
 """Decides whether a trained model may go live."""
 
+from collections.abc import Mapping
+
 from bot.errors import Refusal
+from bot.retraining.cards import Card
+from bot.retraining.scores import Scores
 from bot.services.models import LOADERS
 from storage.model_store import SHIPPED, ModelStore
 
@@ -9,6 +13,15 @@ def known(store: ModelStore, kind: str, version: str) -> str:
     if version not in store.versions(kind):
         raise Refusal(f"There is no {kind} model {version}. See `foodhunter models list`.")
     return version
+
+
+def note_comparison(
+    store: ModelStore, kind: str, version: str, scored_on: str, results: Mapping[str, Scores]
+) -> None:
+    if version not in (store.live(kind), SHIPPED):
+        card = Card(**store.card(kind, version))
+        card.record(scored_on, results, store.live(kind))
+        card.write(store.folder(kind, version))
 
 
 def promote(store: ModelStore, kind: str, version: str, *, force: bool) -> None:

@@ -10,7 +10,6 @@ from bot.errors import Refusal
 from bot.retraining import cards, examples, promotion, scores, text_models
 from bot.retraining.examples import Example
 from nlp.training.tagged import Opinion, Tagged
-from storage.model_store import SHIPPED
 
 MISTAKES = 20
 
@@ -36,9 +35,7 @@ def evaluate(
     name = f"{', '.join(map(cards.short_name, files)) or cards.CAMPUS} ({len(rows):,} rows)"
     outputs = {v: text_models.predict(app, kind, v, rows) for v in dict.fromkeys((version, live))}
     results = {v: text_models.score(kind, pairs) for v, pairs in outputs.items()}
-    if version not in (live, SHIPPED):  # promotion goes by the latest comparison
-        compared = {"scored_on": name, "scores": results[version], "rival_scores": results[live]}
-        cards.Card(**card | compared | {"rival": live}).write(store.folder(kind, version))
+    promotion.note_comparison(store, kind, version, name, results)
 
     table = cards.table({f"{v}{' (live)' * (v == live)}": each for v, each in results.items()})
     folder = folder or app.settings.data_dir / "reports" / f"{kind}-{version}"
@@ -60,7 +57,7 @@ def _confusion(kind: str, pairs: Pairs) -> str:
         counts = Counter((true, found.stars if kind == "stars" else found) for true, found in pairs)
     labels = sorted({label for pair in counts for label in pair})
     lines = [["true ↓ predicted →", *labels], ["---"] * (len(labels) + 1)]
-    lines += [[true, *(counts[true, found] for found in labels)] for true in labels]
+    lines += [[true, *(str(counts[true, found]) for found in labels)] for true in labels]
     return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 

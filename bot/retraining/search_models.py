@@ -23,7 +23,6 @@ from nlp.training.recipe import Recipe
 from retrieval.case import Case
 from retrieval.ranknet import RankNet
 from storage import search_records
-from storage.model_store import SHIPPED
 
 LEAST_QUESTIONS = 20
 EMBEDDER = Recipe("sentence-transformers/all-MiniLM-L6-v2", epochs=2, rate=3e-5, batch_tokens=1024)
@@ -47,13 +46,10 @@ def train_ranker(
     ranknet.train(kept, folder, None if fresh else store.folder("ranker"), seed)
 
     card = cards.Card("ranker", version, command, recipe, _sources(files, judged), len(kept))
-    card.scored_on = f"held-out questions ({len(held_out)})"
-    card.scores = overall(measured(held_out, RankNet(folder)))
-    if store.folder("ranker").exists():
-        card.rival, card.rival_scores = (
-            store.live("ranker"),
-            overall(measured(held_out, app.models.ranker)),
-        )
+    live = store.live("ranker")
+    versions = [v for v in (version, live) if store.folder("ranker", v).exists()]
+    results = {v: overall(measured(held_out, RankNet(store.folder("ranker", v)))) for v in versions}
+    card.record(f"held-out questions ({len(held_out)})", results, live)
     cards.finish(card, folder)
     return card
 
@@ -83,12 +79,9 @@ def train_embedder(
     )
     card.write(folder)  # a model cannot be loaded without one
     again = gather(map(_held_out, _sets(app, files, Models(store, embedder=folder), recipe.seed)))
-    card.scored_on = f"held-out questions ({len(held_out)})"
-    card.scores = overall(measured(again, app.models.ranker))
-    card.rival, card.rival_scores = (
-        store.live("embedder"),
-        overall(measured(held_out, app.models.ranker)),
-    )
+    live, ranker = store.live("embedder"), app.models.ranker
+    results = {version: overall(measured(again, ranker)), live: overall(measured(held_out, ranker))}
+    card.record(f"held-out questions ({len(held_out)})", results, live)
     cards.finish(card, folder)
     return card
 
@@ -120,13 +113,7 @@ def compare_rankers(app: App, files: Sequence[Path], candidate: str | None) -> s
     results = {
         v: overall(measured(fair, RankNet(store.folder("ranker", v)))) for v in (version, live)
     }
-    if version not in (live, SHIPPED):
-        compared = {
-            "scored_on": f"{len(fair)} questions",
-            "scores": results[version],
-            "rival_scores": results[live],
-        }
-        cards.Card(**card | compared | {"rival": live}).write(store.folder("ranker", version))
+    promotion.note_comparison(store, "ranker", version, f"{len(fair)} questions", results)
     return cards.table(results)
 
 

@@ -87,11 +87,10 @@ def labelled(app: App, kind: str, files: Sequence[Path]) -> list[Example]:
 def compare(app: App, card: cards.Card, rows: Sequence[Example], name: str) -> None:
     """Put on the card how its model and the live one do on the same rows."""
     store, rows = app.models.store, rows[:: len(rows) // MOST_SCORED + 1]
-    card.scored_on = f"{name} ({len(rows):,} rows)"
-    card.scores = score(card.kind, predict(app, card.kind, card.version, rows))
-    if store.folder(card.kind).exists():
-        card.rival = store.live(card.kind)
-        card.rival_scores = score(card.kind, predict(app, card.kind, card.rival, rows))
+    kind, live = card.kind, store.live(card.kind)
+    versions = [v for v in (card.version, live) if store.folder(kind, v).exists()]
+    results = {v: score(kind, predict(app, kind, v, rows)) for v in versions}
+    card.record(f"{name} ({len(rows):,} rows)", results, live)
 
 
 def predict(app: App, kind: str, version: str, rows: Sequence[Example]) -> list[tuple[Any, Any]]:

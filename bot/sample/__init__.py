@@ -1,12 +1,11 @@
 """A fictional campus to try the bot on. Its places and reviews are model-written."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
-from bot.app import App
+from bot.app import App, scratch_app
 from bot.services.models import Models, model_store
 from bot.settings import Settings
 from storage.files.tables import read_rows
@@ -17,11 +16,9 @@ FOLDER = Path(__file__).parent
 
 @contextmanager
 def sample_campus(settings: Settings) -> Iterator[App]:
-    """It lives in a folder of its own that is then deleted, so it never meets real data."""
-    with tempfile.TemporaryDirectory(prefix="foodhunter-sample-") as folder:
-        with App(settings.apart(Path(folder)), Models(model_store(settings.data_dir))) as app:
-            fill(app)
-            yield app
+    with scratch_app(settings, Models(model_store(settings.data_dir))) as app:
+        fill(app)
+        yield app
 
 
 def fill(app: App) -> None:

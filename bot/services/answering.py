@@ -52,7 +52,7 @@ class Answering:
     def __init__(self, database: Database, searcher: Searcher, profiles: Profiles) -> None:
         self._database, self._searcher, self._profiles = database, searcher, profiles
         # Where people are is never written down.
-        self._whereabouts = TTLCache[int, tuple[float, float]](10_000, LOCATION_SECONDS)
+        self._whereabouts: TTLCache[int, tuple[float, float]] = TTLCache(10_000, LOCATION_SECONDS)
         self._whereabouts_lock = threading.Lock()
 
     def note_location(self, person_id: int, position: tuple[float, float] | None) -> None:

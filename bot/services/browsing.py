@@ -137,7 +137,7 @@ class Browsing:
         directory = self._directory.current()
         place = directory[selection.place_id] if selection.place_id else None
         start = tallies.days_ago(selection.days)
-        where = tallies.Slice(place and directory.with_stalls([place.id]), start).where()
+        where = tallies.Slice(directory.with_stalls([place.id]) if place else None, start).where()
         about, which = self._tags_meant(selection)
         if which is not None:
             where.append(select(Tag.id).where(Tag.review_id == Review.id, which).exists())

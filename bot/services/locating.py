@@ -25,8 +25,8 @@ class Located:
 def locate(message: str, directory: Directory, *, headed: bool = False) -> Located:
     """`headed` says that the words before a colon are meant as the place, as after /review."""
     splits = _splits(message)
-    for heading, body in splits:
-        if named := directory.called(heading):
+    for opening, body in splits:
+        if named := directory.called(opening):
             return Located(body, named[0] if len(named) == 1 else None, named)
 
     heading = splits[0][0] if splits and len(splits[0][0]) <= LONGEST_NAME else None

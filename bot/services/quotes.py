@@ -18,7 +18,7 @@ class Quote(NamedTuple):
 
 
 def best(examples: Iterable[Example], used: Container[str] = ()) -> Quote | None:
-    """Prefer a tag that the model is sure of, in a sentence that reads at a glance and is not yet `used`."""
+    """Prefer a tag that the model is sure of, in a short sentence that is not yet `used`."""
 
     def merit(tag: Tag, quote: Quote) -> float:
         return tag.confidence - abs(len(quote.text) - BEST_LENGTH) / 600 - (quote.text in used)

@@ -1,5 +1,7 @@
 """Pages for browsing."""
 
+import math
+from collections import Counter
 from datetime import tzinfo
 
 from bot.services import quotes
@@ -57,8 +59,9 @@ def listing(canteen: Place | None, page: Page[Standing]) -> View:
 
 def place(page: PlacePage, zone: tzinfo) -> View:
     place, most = page.standing.place, max(page.star_counts.values(), default=0)
+    counts = Counter(page.star_counts)
     bars = [
-        f"{n}★ {'█' * -(-BAR * page.star_counts.get(n, 0) // most):<{BAR}} {page.star_counts.get(n, 0)}"
+        f"{n}★ {'█' * math.ceil(BAR * counts[n] / most):<{BAR}} {counts[n]}"
         for n in (range(5, 0, -1) if most else ())
     ]
     latest = [lines(_byline(review, zone), quoted(review.text, 240)) for review in page.latest]

@@ -158,11 +158,7 @@ def _sections(summary: Summary, title: str, reviewed: str | None = None) -> str:
     new = ", ".join(plain(place.name, NAME) for place in summary.new[:4])
     new += f" and {len(summary.new) - 4} more" * (len(summary.new) > 4)
     news = [
-        *(
-            f"{'📈' if r.change > 0 else '📉'} {bold(r.place.name, NAME)} went from "
-            f"★ {r.score.mean - r.change:.1f} to {r.score.mean:.1f} ({count(r.score.reviews, 'review')})"
-            for r in summary.movers
-        ),
+        *map(_moved, summary.movers),
         *(
             f"⚠️ More complaints on {s.topic}: {s.people} people, up from {s.people_before}"
             for s in summary.surges
@@ -192,7 +188,7 @@ def _headline(summary: Summary) -> tuple[str, str | None]:
         f" ({score.predicted:,} with predicted stars)" if score.predicted else ""
     )
     if before is None or not before.people:
-        return now, before and "No reviews in the period before."
+        return now, "No reviews in the period before." if before else None
     trend = (
         "📈 Up from"
         if summary.change > 0
@@ -204,6 +200,13 @@ def _headline(summary: Summary) -> tuple[str, str | None]:
         now,
         f"{trend} ★ {before.mean:.1f} ({count(before.reviews, 'review')}) the period before.",
     )
+
+
+def _moved(rated: Rated) -> str:
+    score, arrow = rated.score, "📈" if rated.change > 0 else "📉"
+    stars = f"★ {score.mean - rated.change:.1f} to {score.mean:.1f}"
+    reviews = count(score.reviews, "review")
+    return f"{arrow} {bold(rated.place.name, NAME)} went from {stars} ({reviews})"
 
 
 def _ranked(title: str, places: list[Rated]) -> str | None:

@@ -107,7 +107,7 @@ def tally(sides: Sides) -> str:
 
 
 def day(moment: datetime | None, zone: tzinfo) -> str | None:
-    return moment and f"{moment.astimezone(zone):%d %b %Y}".lstrip("0")
+    return f"{moment.astimezone(zone):%d %b %Y}".lstrip("0") if moment else None
 
 
 def period(days: int) -> str:

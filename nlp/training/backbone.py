@@ -25,7 +25,7 @@ class Network(nn.Module):
         )
         config.num_hidden_layers = layers or config.num_hidden_layers
         # On a CPU, fused attention trains at two thirds of the plain kind's speed.
-        options = {"attn_implementation": "eager"}
+        options: dict[str, Any] = {"attn_implementation": "eager"}
         if recipe.continues:  # `fit` restores the weights, once the heads exist too
             self.encoder = AutoModel.from_config(config, **options)
             self.tokenizer = Tokenizer.from_file(f"{recipe.base}/tokenizer.json")

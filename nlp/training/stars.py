@@ -36,7 +36,7 @@ class StarNetwork(Network):
         self.head = nn.Linear(self.width, 5)
 
     def forward(self, ids: Tensor, mask: Tensor, stars: Tensor) -> Tensor:
-        logits = self.head(masked_mean(self.states(ids, mask), mask)).float()
+        logits: Tensor = self.head(masked_mean(self.states(ids, mask), mask)).float()
         # Stars are ordered: the second term makes a far miss cost more than a near one.
         gap = logits.softmax(-1).cumsum(-1) - nn.functional.one_hot(stars - 1, 5).cumsum(-1)
         return nn.functional.cross_entropy(logits, stars - 1) + gap.square().sum(-1).mean()

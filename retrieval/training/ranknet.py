@@ -125,7 +125,7 @@ def _fit(
             chances = binary_cross_entropy_with_logits(scores, (grades > 0).float())
             loss = loss + pairwise_loss(scores, grades) + pointwise * chances
         optimizer.zero_grad()
-        (loss / BATCH).backward()  # type: ignore[no-untyped-call]
+        (loss / BATCH).backward()
         optimizer.step()
         schedule.step()
     net.eval()

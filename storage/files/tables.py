@@ -126,7 +126,10 @@ class _Table:
 
         try:
             book = load_workbook(io.BytesIO(content))
-            sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+                for name in book.sheet_names
+            }
         except CalamineError as error:
             raise BadFile(f"{self.name} is not a workbook that can be read: {error}.") from error
         found, rows = False, []
