@@ -29,3 +29,8 @@ class Query:
     topics: Floats
     unwanted: Sequence[str] = ()
     places: Collection[int] | None = None  # None is anywhere
+
+    @property
+    def is_bare(self) -> bool:
+        """It only names a thing, so any word on that thing is better than no answer."""
+        return self.text.strip(" ?!.") == self.focus and self.wish.complaints < 0.5

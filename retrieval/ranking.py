@@ -8,7 +8,7 @@ from retrieval import evidence, features
 from retrieval.catalogue import Catalogue
 from retrieval.evidence import Quote
 from retrieval.pool import Pool
-from retrieval.query import Query
+from retrieval.query import Query, Wish
 from retrieval.ranknet import Scorer
 from retrieval.records import Floats
 
@@ -66,6 +66,10 @@ class Ranking:
             found = evidence.weigh(self.pool, self.sentence_features, self._sentence_scores, wish)
         selling = self.catalogue.ids[evidence.sells_it(columns) & (wish.complaints < 0.5)].tolist()
         answering = {*found.quotes, *selling} - found.outvoted or set(found.quotes)
+        if not answering and self.query.is_bare and self.pool is not None:
+            either = Wish(praise=0, complaints=0, either=1)
+            found = evidence.weigh(self.pool, self.sentence_features, self._sentence_scores, either)
+            answering = set(found.quotes)
         return self._ordered(columns, found.quotes, answering)
 
     def _ordered(

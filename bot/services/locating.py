@@ -11,7 +11,6 @@ from bot.services.names import LEADS_TO_A_PLACE, key
 LONGEST_NAME = 60
 _COLON = re.compile(r"[:：](?![\d/)(])|(?<!\d)[:：](?=\d)")  # not a time, a link or a smiley
 _NAME_AFTER_AT = re.compile(r"\b(?:[Aa]t|[Ff]rom) ([A-Z][\w'’]*(?: (?:[A-Z\d][\w'’]*|&)){0,4})")
-_COMPARES = frozenset(("than", "unlike", "like", "vs", "beside", "opposite", "beats", "not", "try"))
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def locate(message: str, directory: Directory, *, headed: bool = False) -> Locat
     heading = splits[0][0] if splits and len(splits[0][0]) <= LONGEST_NAME else None
     mentions = directory.names.mentions(message)
     everything = directory.narrow(mentions)
-    meant = [mention for mention in mentions if mention.after not in _COMPARES]
+    meant = [mention for mention in mentions if not mention.set_aside]
     named = directory.narrow(meant)
     if len(named) > 1:  # "chicken rice at Golden Rooster", where a stall is called Chicken Rice
         introduced = directory.narrow([m for m in meant if m.after in LEADS_TO_A_PLACE])

@@ -23,11 +23,19 @@ _KINDS_OF_PLACE = frozenset(
 LEADS_TO_A_PLACE = frozenset(("at", "from", "in", "near", "around"))
 
 
+_SETS_ASIDE = re.compile(
+    r"\b(?:not|than|unlike|except|besides?|excluding|vs|opposite|beats|instead of|next to)"
+    r"(?: (?:at|from|in|the))* $",
+    re.IGNORECASE,
+)
+
+
 class Mention(NamedTuple):
     span: Span
     places: tuple[int, ...]  # several, if they share the name
     after: str  # the word before it
     typos: int
+    set_aside: bool  # as in "better than X" or "not at X"
 
 
 def key(name: str) -> str:
@@ -98,7 +106,8 @@ class NameIndex:
                 if not places and not text[:start].strip() and not text[end:].strip():
                     places = self._shortened.get(typed, [])
                 if places:
-                    yield Mention((start, end), tuple(dict.fromkeys(places)), before, typos)
+                    aside = _SETS_ASIDE.search(text, max(0, start - 30), start) is not None
+                    yield Mention((start, end), tuple(dict.fromkeys(places)), before, typos, aside)
 
     def _match(self, typed: str, introduced: bool) -> tuple[list[int], int]:
         if typed in self._squashed:

@@ -33,7 +33,6 @@ _OPEN_NOW = re.compile(
 )
 _NEARBY = re.compile(r"\b(?:near(?:by|est)?(?: me| here)|nearby|nearest|closest|around here)\b")
 _SAYS_NOTHING = re.compile(r"\W*(?:\b(?:food|options?|places?|stalls?|meals?|now|eat)\b\W*)*")
-_RULES_OUT = frozenset(("not", "except", "besides", "than", "excluding"))
 
 
 @dataclass(frozen=True)
@@ -161,7 +160,7 @@ class Interpreter:
 
 
 def _avoided(mention: Mention, reading: Reading) -> bool:
-    return mention.after in _RULES_OUT or any(overlap(mention.span, s) for s in reading.unwanted)
+    return mention.set_aside or any(overlap(mention.span, s) for s in reading.unwanted)
 
 
 def _diets(text: str, directory: Directory) -> dict[str, Span]:

@@ -82,7 +82,10 @@ async def test_what_is_ruled_out_is_left_out(student):
     answer = await student.say("anything but chicken rice")
     assert places_in(answer)
     assert not {"Pandan Feather", "Cluck Tower"} & set(places_in(answer))
-    assert "Kingfisher" not in (await student.say("good noodles but not at Kingfisher Court")).text
+    assert (
+        "Kingfisher"
+        not in (await student.say("/ask good noodles but not at Kingfisher Court")).text
+    )
 
 
 async def test_a_question_about_one_place_gets_counts_and_both_sides(app, student):
