@@ -46,10 +46,17 @@ class App:
         self.directory = directory = DirectoryCache(database)
         self.analyst = analyst = Analyst(models)
 
-        vectors = VectorIndex(folder / "indexes" / "vectors.npz")
-        self.profiles = profiles = Profiles(database, models, vectors)
-        keywords = _keyword_index(settings)
-        self.indexer = indexer = Indexer(database, analyst, directory, keywords, vectors, profiles)
+        self.profiles = profiles = Profiles(database, models)
+        keywords, vectors = _keyword_index(settings), _vector_index(settings)
+        self.indexer = indexer = Indexer(
+            database,
+            analyst,
+            directory,
+            keywords,
+            vectors,
+            profiles,
+            shared=bool(settings.solr_url),
+        )
         interpreter = Interpreter(models, indexer, zone)
         self.searcher = Searcher(database, models, directory, indexer, interpreter)
         self.answering = Answering(database, self.searcher, profiles)
@@ -95,3 +102,13 @@ def _keyword_index(settings: Settings) -> KeywordIndex:
         return SolrIndex(settings.solr_url)
     except ValueError as error:
         raise Refusal(f"FOODHUNTER_SOLR_URL is wrong: {error}") from None
+
+
+def _vector_index(settings: Settings) -> VectorIndex:
+    if settings.vectors == "solr" and settings.solr_url:
+        from retrieval.vectors.solr import SolrVectors
+
+        return SolrVectors(settings.solr_url)
+    from retrieval.vectors.embedded import EmbeddedVectors
+
+    return EmbeddedVectors(settings.data_dir / "indexes" / "vectors.npz")

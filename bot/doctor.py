@@ -83,8 +83,6 @@ def _database(app: App) -> str:
 
 def _indexes(app: App) -> str:
     app.indexer.update_indexes()
-    if app.indexer.keywords is None:
-        raise Refusal(
-            "Keyword search is down. Start Solr, or check FOODHUNTER_SOLR_URL and the disk."
-        )
+    if trouble := app.indexer.trouble:
+        raise Refusal(f"{trouble}. Start Solr, or check FOODHUNTER_SOLR_URL and the disk.")
     return "in step with the database"

@@ -3,11 +3,18 @@
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Refusal
@@ -23,6 +30,12 @@ def _database_address(address: str) -> str:
     if not re.match(r"sqlite(\+pysqlite)?:///.|postgres(ql)?(\+\w+)?://", address):
         raise ValueError("it must look like sqlite:///file.db or postgresql://user@host/database")
     return address
+
+
+def _with_its_server(vectors: str, given: ValidationInfo) -> str:
+    if vectors == "solr" and not given.data.get("solr_url"):
+        raise ValueError("solr needs FOODHUNTER_SOLR_URL to be set")
+    return vectors
 
 
 def _listed(value: object) -> object:
@@ -50,6 +63,7 @@ class Settings(BaseSettings):
         default=None, repr=False
     )
     solr_url: WebAddress | None = Field(default=None, repr=False)
+    vectors: Annotated[Literal["faiss", "solr"], AfterValidator(_with_its_server)] = "faiss"
     api_url: WebAddress = "https://api.telegram.org"
     webhook_url: WebAddress | None = None
     webhook_host: str = "127.0.0.1"

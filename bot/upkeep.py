@@ -25,8 +25,8 @@ def reindex(app: App) -> None:
     with app.database.write() as session:
         changes.start_epoch(session)
     app.indexer.update_indexes()
-    if app.indexer.keywords is None:
-        raise Refusal("The keyword index could not be rebuilt. The line above says why.")
+    if app.indexer.trouble:
+        raise Refusal("An index could not be rebuilt. The line above says why.")
 
 
 def backup(app: App, file: Path) -> int:

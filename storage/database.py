@@ -13,7 +13,7 @@ from storage import changes
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 WAIT_FOR_WRITER_SECONDS = 120  # another process may be committing a large import
-_MIGRATION_LOCK, _TURN_LOCK = 0x466F6F64, 0x466F6F65
+_MIGRATION_LOCK, _TURN_LOCK, _INDEXING_LOCK = 0x466F6F64, 0x466F6F65, 0x466F6F66
 
 
 class NewerDatabase(Exception):
@@ -73,6 +73,19 @@ class Database:
             return
         with self.engine.begin() as connection:
             yield bool(connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_TURN_LOCK})")))
+
+    @contextmanager
+    def indexing_turn(self) -> Iterator[None]:
+        """Wait until no other process is in its turn. One that dies gives its turn up."""
+        if self.is_sqlite:
+            from filelock import FileLock
+
+            with FileLock(f"{self.engine.url.database}.lock"):
+                yield
+            return
+        with self.engine.begin() as connection:
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({_INDEXING_LOCK})"))
+            yield
 
     def position(self) -> changes.Position:
         with self.engine.connect() as connection:

@@ -13,8 +13,9 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 import psycopg
@@ -24,6 +25,7 @@ from filelock import FileLock
 
 HOST = "127.0.0.1"
 IS_ROOT = os.geteuid() == 0
+QUICK_JAVA = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 START_SECONDS = 180
 STOP_SECONDS = 30
 ZOOKEEPER_OFFSET = 1000  # SolrCloud's own ZooKeeper listens this far above Solr
@@ -100,10 +102,13 @@ class Server:
                 raise RuntimeError(f"{type(self).__name__} did not start:\n{log.read_text()}")
             time.sleep(0.1)
 
-    def stop(self):
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def stop(self, how=None):
         process, self._process = self._process, None
         if process is not None:
-            process.send_signal(self.stop_signal)
+            process.send_signal(how or self.stop_signal)
             try:
                 process.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
@@ -111,14 +116,38 @@ class Server:
                 process.wait()
 
 
+class ZooKeeper(Server):
+    """Apart from the Solr nodes, so that any of them can be killed. Solr's jars include it."""
+
+    def __init__(self):
+        self._prefix = installed("apache-solr", "10")
+        super().__init__(free_port())
+
+    def _prepare(self):
+        settings = {"dataDir": self.folder, "clientPortAddress": HOST, "clientPort": self.port}
+        settings |= {"admin.enableServer": "false", "maxSessionTimeout": 15_000}
+        (self.folder / "zoo.cfg").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+
+    def _launch(self, **streams):
+        server = self._prefix / "libexec/apache-solr/server"
+        jars = f"{server}/solr-webapp/webapp/WEB-INF/lib/*:{server}/lib/ext/*"
+        command = [self._prefix / "lib/jvm/bin/java", "-Xmx128m", *QUICK_JAVA.split(), "-cp", jars]
+        command += ["org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg"]
+        return subprocess.Popen(command, **streams)
+
+    def _is_ready(self):
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, self.port)) == 0
+
+
 class Solr(Server):
-    def __init__(self, cloud=False, benchmark=False):
+    def __init__(self, cloud=False, benchmark=False, zookeeper=None):
         self._prefix = installed("apache-solr", "10")
         super().__init__(free_port(and_above=ZOOKEEPER_OFFSET))
         self.cloud = cloud
         self.home = self.folder / "home"
         self.url = f"http://{HOST}:{self.port}/solr"
-        self._benchmark = benchmark
+        self._benchmark, self._zookeeper = benchmark, zookeeper
 
     def collection_url(self):
         """The URL of a collection that does not exist yet."""
@@ -141,10 +170,9 @@ class Solr(Server):
             "SOLR_HEAP": "1g",
         }
         if not self._benchmark:  # favour a quick start over speed later
-            environment |= {
-                "SOLR_HEAP": "256m",
-                "GC_TUNE": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
-            }
+            environment |= {"SOLR_HEAP": "256m", "GC_TUNE": QUICK_JAVA}
+        if self._zookeeper:
+            environment["ZK_HOST"] = f"{HOST}:{self._zookeeper.port}"
         # In the foreground the script becomes the Java process. --force lets root run it.
         command = [self._prefix / "bin/solr", "start", "--foreground", "--force"]
         command += ["--port", str(self.port), "--solr-home", self.home]
@@ -157,6 +185,34 @@ class Solr(Server):
         except requests.RequestException:
             return False
         return status in (200, 401)
+
+
+class Cluster(NamedTuple):
+    """The nodes of one SolrCloud."""
+
+    nodes: list[Solr]
+
+    def urls(self, collection):
+        return ",".join(f"{node.url}/{collection}" for node in self.nodes)
+
+    def leader(self, collection):
+        """The node that takes the collection's writes, and so the worst one to lose."""
+        status = f"{self.nodes[0].url}/admin/collections?action=CLUSTERSTATUS"
+        state = requests.get(status, timeout=60).json()["cluster"]["collections"][collection]
+        [url] = [
+            r["base_url"] for r in state["shards"]["shard1"]["replicas"].values() if r.get("leader")
+        ]
+        return next(node for node in self.nodes if node.url == url)
+
+
+@contextmanager
+def two_solr_nodes(benchmark=False):
+    with (
+        ZooKeeper() as zookeeper,
+        Solr(True, benchmark, zookeeper) as first,
+        Solr(True, benchmark, zookeeper) as second,
+    ):
+        yield Cluster([first, second])
 
 
 class Postgres(Server):

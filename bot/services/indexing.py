@@ -1,26 +1,23 @@
 """Keeps everything that is derived from SQL in step with its change log."""
 
-import logging
 import threading
-import time
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 
 from tqdm import tqdm
 
 from bot.services.analysis import Analyst
 from bot.services.directory import DirectoryCache
+from bot.services.following import Follower, touched
 from bot.services.models import in_parallel
 from bot.services.profiles import Profiles
-from retrieval.index import Bookmark, IndexUnavailable
+from retrieval.index import Bookmark
 from retrieval.keyword import KeywordIndex
 from retrieval.vectors import VectorIndex
 from storage import changes, reviews, search_records
 from storage.database import Database
 
-log = logging.getLogger(__name__)
-
-RETRY_SECONDS = 3
 PATIENCE_SECONDS = 1.5  # a reply waits this long for a large import to be indexed, and no longer
 
 
@@ -35,19 +32,32 @@ class Indexer:
         keywords: KeywordIndex,
         vectors: VectorIndex,
         profiles: Profiles,
+        *,
+        shared: bool,
     ) -> None:
+        """If an index is `shared` on a server, the processes that write to it take turns."""
         self._database, self._analyst, self._directory = database, analyst, directory
-        self._keywords, self.vectors, self.profiles = keywords, vectors, profiles
+        self._keywords = Follower(database, keywords, "keywords", other="vectors")
+        self._vectors = Follower(database, vectors, "vectors", other="keywords")
+        self.profiles, self._shared = profiles, shared
         self._thread = ThreadPoolExecutor(1, "indexer")
         self._queueing = threading.Lock()
         self._latest: Future[None] | None = None
         self._reached: tuple[str, changes.Position] | None = None
-        self._keywords_failed_at: float | None = None
+        self._recorded: Bookmark | None = None
 
     @property
     def keywords(self) -> KeywordIndex | None:
-        """None while the index is down, so that questions do not wait on it."""
-        return self._keywords if self._keywords_failed_at is None else None
+        return self._keywords.searchable
+
+    @property
+    def vectors(self) -> VectorIndex | None:
+        return self._vectors.searchable
+
+    @property
+    def trouble(self) -> str | None:
+        """Why an index is behind SQL, if one is."""
+        return self._keywords.trouble or self._vectors.trouble
 
     def start(self) -> Future[None]:
         """Catch up in the background, with at least all that is committed by now."""
@@ -73,8 +83,8 @@ class Indexer:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-        self._keywords.close()
-        self.vectors.close()
+        self._keywords.index.close()
+        self._vectors.index.close()
 
     def update_indexes(self) -> None:
         """Leave the stored indexes current, for a command that will not search them itself."""
@@ -86,51 +96,18 @@ class Indexer:
         self._reached = reached
 
     def _update_indexes(self) -> tuple[str, changes.Position]:
-        position = self._database.position()
-        # Another embedder's vectors cannot be mixed with these, so it is another epoch.
-        goal = Bookmark(f"{position.epoch} {self._analyst.record_version}", position.revision)
-        self._follow(self.vectors, goal)
-        self._follow_keywords(goal)
+        # Without turns, a slow worker could write an old text under a quick one's bookmark.
+        # The goal is read within the turn: an older epoch would undo another's rebuild.
+        with self._database.indexing_turn() if self._shared else nullcontext():
+            position = self._database.position()
+            # Another embedder's vectors cannot be mixed with these, so it is another epoch.
+            goal = Bookmark(f"{position.epoch} {self._analyst.record_version}", position.revision)
+            self._vectors.follow(goal, self._make_records)
+            if self._vectors.trouble:  # the ranker needs records of what keywords find, too
+                self._make_records(touched(self._database, self._recorded, goal))
+            self._recorded = goal
+            self._keywords.follow(goal)
         return goal.epoch, position
-
-    def _follow(self, index: KeywordIndex | VectorIndex, goal: Bookmark) -> None:
-        at = index.bookmark()
-        if at == goal:
-            return
-        ids = None
-        if at is not None and at.epoch == goal.epoch:
-            with self._database.read() as session:
-                if (
-                    at.revision > goal.revision
-                    and at.revision <= self._database.position().revision
-                ):
-                    return  # another process has just taken it further
-                if at.revision < goal.revision:
-                    ids, _ = changes.since(session, at.revision)
-        if index is self.vectors:
-            self._make_records(ids)
-        with self._database.read() as session:
-            entries = search_records.entries(session, ids)
-            if ids is None:
-                index.rebuild(entries, goal)
-            else:
-                present = list(entries)
-                index.update(present, ids - {entry.id for entry in present}, goal)
-
-    def _follow_keywords(self, goal: Bookmark) -> None:
-        failed_at = self._keywords_failed_at
-        if failed_at is not None and time.monotonic() - failed_at < RETRY_SECONDS:
-            return
-        try:
-            self._follow(self._keywords, goal)
-        except IndexUnavailable as error:
-            self._keywords_failed_at = time.monotonic()
-            if failed_at is None:
-                log.warning("%s. Answers come from vectors alone until it is back.", error)
-        else:
-            self._keywords_failed_at = None
-            if failed_at is not None:
-                log.info("Keyword search is back and has caught up.")
 
     def _make_records(self, ids: Collection[int] | None) -> None:
         version = self._analyst.record_version
@@ -145,12 +122,13 @@ class Indexer:
                 search_records.save(session, version, records)
 
     def _refresh_profiles(self, epoch: str, position: changes.Position) -> None:
-        changed = None
-        if self._reached is not None and self._reached[0] == epoch:
+        changed, vectors = None, None if self._vectors.trouble else self._vectors.index
+        is_back = vectors is not None and not self.profiles.has_centroids
+        if self._reached is not None and self._reached[0] == epoch and not is_back:
             before = self._reached[1]
             if before == position:
                 return
             if before.places_revision == position.places_revision:
                 with self._database.read() as session:
                     _, changed = changes.since(session, before.revision)
-        self.profiles.refresh(self._directory.current(position), changed)
+        self.profiles.refresh(self._directory.current(position), changed, vectors)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bot.services.directory import Directory
 from bot.services.models import Models
 from bot.services.ratings import Score
 from nlp.embedder import Embedder
 from retrieval.catalogue import Catalogue, Listing
-from retrieval.records import term_hashes
+from retrieval.index import IndexUnavailable
+from retrieval.records import DIMENSIONS, Floats, term_hashes
 from retrieval.vectors import VectorIndex
 from storage import tallies
 from storage.database import Database
@@ -22,6 +25,7 @@ NOT_A_DISH = frozenset(
     "food meal dish place stall restaurant taste flavor flavour quality lunch dinner menu option "
     "choice selection variety everything item stuff spot experience ingredient texture".split()
 )
+_NO_DIRECTION: Floats = np.zeros(DIMENSIONS, np.float32)
 
 
 class TagCount(NamedTuple):
@@ -41,18 +45,21 @@ class Profile:
 
 
 class Profiles:
-    def __init__(self, database: Database, models: Models, vectors: VectorIndex) -> None:
-        self._database, self._models, self._vectors = database, models, vectors
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database, self._models = database, models
         self._embed = lru_cache(maxsize=8192)(Embedder.embed)
         self.of: dict[int, Profile] = {}
         self.catalogue = Catalogue([])
         self.dish_words: frozenset[str] = frozenset()
+        self.has_centroids = True  # False once a place was counted without the vector index
 
     def score(self, place_ids: Iterable[int]) -> Score:
         profiles = filter(None, map(self.of.get, place_ids))
         return sum((profile.score for profile in profiles), Score())
 
-    def refresh(self, directory: Directory, changed: Collection[int] | None) -> None:
+    def refresh(
+        self, directory: Directory, changed: Collection[int] | None, vectors: VectorIndex | None
+    ) -> None:
         """Count the `changed` places again, or all of them."""
         part = tallies.Slice(changed)
         with self._database.read() as session:
@@ -66,12 +73,18 @@ class Profiles:
                 continue
             score, rows = Score(*votes.get(place.id, ())), labels[place.id]
             categories = place.categories or _praised_dishes(rows)
+            known_before = self.of.get(place.id)
+            centroid = known_before.listing.centroid if known_before else _NO_DIRECTION
+            try:
+                centroid = vectors.centroid(place.id) if vectors else centroid
+            except IndexUnavailable:
+                vectors = None  # or each place would wait for it in turn
             listing = Listing(
                 place_id=place.id,
                 categories=categories,
                 category_vectors=[self._embed(self._models.embedder, c) for c in categories],
                 category_terms=term_hashes(" ".join([*categories, place.name])),
-                centroid=self._vectors.centroid(place.id),
+                centroid=centroid,
                 rating=score.shrunken,
                 reviews=score.reviews,
             )
@@ -79,6 +92,7 @@ class Profiles:
             words = frozenset(" ".join(dishes).lower().split())
             profiles[place.id] = Profile(score, _commonest(rows), words, listing)
         self.of = profiles
+        self.has_centroids = vectors is not None and (changed is None or self.has_centroids)
         listings = [profile.listing for profile in profiles.values()]
         self.catalogue = Catalogue([each for each in listings if each.reviews or each.categories])
         known = frozenset() if changed is None else self.dish_words

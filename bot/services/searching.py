@@ -3,12 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from bot.errors import Refusal
 from bot.services.directory import Directory, DirectoryCache
 from bot.services.indexing import Indexer
 from bot.services.models import Models
 from bot.services.understanding import Interpreter, Understanding
 from nlp.intent import Reading
 from retrieval import search
+from retrieval.index import IndexUnavailable
 from retrieval.pool import Candidate, Pool
 from retrieval.query import Query
 from retrieval.ranking import Ranking
@@ -44,7 +46,10 @@ class Searcher:
 
     def gather(self, query: Query, depth: int = search.DEPTH) -> Pool | None:
         indexer = self._indexer
-        return search.gather(query, indexer.keywords, indexer.vectors, self._load, depth)
+        try:
+            return search.gather(query, indexer.keywords, indexer.vectors, self._load, depth)
+        except IndexUnavailable:
+            raise Refusal("Search is unavailable for a moment. Please ask again soon.") from None
 
     def rank(self, query: Query, depth: int = search.DEPTH) -> Ranking:
         pool = self.gather(query, depth)

@@ -8,7 +8,7 @@ from typing import cast
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
-from retrieval.index import Bookmark, IndexUnavailable
+from retrieval.index import Bookmark, IndexUnavailable, require_epoch
 from retrieval.keyword import Entry
 from retrieval.keyword.analysis import NO_TERMS, document_terms, query_terms
 from retrieval.keyword.embedded_store import Folder, Memory
@@ -46,9 +46,7 @@ class EmbeddedIndex:
         self, entries: Iterable[Entry], removed: Collection[int], bookmark: Bookmark
     ) -> None:
         with self._reporting_failure(), self._store.write_lock():
-            current = self.bookmark()
-            if current is None or current.epoch != bookmark.epoch:
-                raise IndexUnavailable("The keyword index must be rebuilt before it is updated")
+            require_epoch(self.bookmark(), bookmark)
             with _transaction(self._store.open(), bookmark) as writer:
                 for stale_id in (BOOKMARK_ID, *removed):
                     writer.delete_documents_by_term("id", stale_id)

@@ -21,10 +21,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retrieval.index import Bookmark, IndexUnavailable
-from retrieval.keyword import solr as solr_module
 from retrieval.keyword.analysis import MAX_QUERY_TERMS, query_terms
 from retrieval.keyword.embedded import EmbeddedIndex
 from retrieval.keyword.solr import SolrIndex
+from retrieval.solr import collection
 from tests.services import HOST, free_port
 
 
@@ -381,7 +381,7 @@ class TestSolr:
         assert impostor.authorization == "Basic " + base64.b64encode(b"bot:s3cret/").decode()
 
     def test_a_silent_server_times_out(self, monkeypatch):
-        monkeypatch.setattr(solr_module, "QUICK_SECONDS", 0.1)
+        monkeypatch.setattr(collection, "QUICK_SECONDS", 0.1)
         with socket.create_server((HOST, 0)) as silent:
             index = SolrIndex(f"http://{HOST}:{silent.getsockname()[1]}/solr/reviews")
             with pytest.raises(IndexUnavailable, match="timed out"):

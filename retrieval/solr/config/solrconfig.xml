@@ -6,7 +6,7 @@
   <updateHandler class="solr.DirectUpdateHandler2">
     <!-- Updates commit softly, so after a crash Solr replays them from this log. -->
     <updateLog>
-      <!-- Old logs hold erased words: keep few. LOGS_KEPT in solr.py must match. -->
+      <!-- Old logs hold erased words: keep few. LOGS_KEPT in collection.py must match. -->
       <int name="maxNumLogsToKeep">2</int>
     </updateLog>
     <autoCommit>

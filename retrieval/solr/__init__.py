@@ -1,0 +1,1 @@
+"""What the keyword and vector indexes share on Apache Solr, standalone or SolrCloud."""
