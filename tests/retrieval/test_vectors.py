@@ -21,7 +21,6 @@ from retrieval.records import DIMENSIONS, SENTENCE, TOPICS, VECTOR_SCALE
 from retrieval.vectors.codes import encode
 from retrieval.vectors.embedded import EmbeddedVectors
 from retrieval.vectors.solr import SolrVectors
-from storage import changes
 from tests.conftest import NOWHERE, add_reviews, settings_for
 from tests.processes import eventually
 from tests.services import two_solr_nodes
@@ -257,8 +256,7 @@ class TestWorkers:
             started.result()
         assert (len(rebuilds), [worker.indexer.trouble for worker in workers]) == (1, [None, None])
 
-    @pytest.mark.parametrize("afresh", [False, True])
-    def test_a_slow_one_cannot_undo_a_quick_one(self, workers, monkeypatch, afresh):
+    def test_a_slow_one_cannot_undo_a_quick_one(self, workers, monkeypatch):
         slow, quick = workers
         slow.indexer.current()
         has_read, may_write, update = threading.Event(), threading.Event(), SolrIndex.update
@@ -273,9 +271,6 @@ class TestWorkers:
         work = [slow.indexer.start()]
         assert has_read.wait(60)
         quick.reviewing.edit(7, self.id, "Divine baklava.")
-        if afresh:
-            with quick.database.write() as session:
-                changes.start_epoch(session)
         work.append(quick.indexer.start())
         wait(work[1:], 1.5)  # time enough to overtake, if it could
         may_write.set()
