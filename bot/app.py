@@ -33,6 +33,9 @@ from retrieval.keyword import KeywordIndex
 from retrieval.keyword.embedded import EmbeddedIndex
 from retrieval.vectors import VectorIndex
 from storage.database import Database
+from storage.tallies import Tallies
+
+DATABASE = "foodhunter.db"
 
 
 class App:
@@ -41,12 +44,13 @@ class App:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings, zone, folder = settings, settings.zone, settings.data_dir
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.database = database = Database(settings.database_url or folder / "foodhunter.db")
+        self.database = database = Database(settings.database_url or folder / DATABASE)
         self.models = models = models or Models(model_store(folder))
         self.directory = directory = DirectoryCache(database)
         self.analyst = analyst = Analyst(models)
+        self.tallies = tallies = Tallies(database)
 
-        self.profiles = profiles = Profiles(database, models)
+        self.profiles = profiles = Profiles(tallies, models)
         keywords, vectors = _keyword_index(settings), _vector_index(settings)
         self.indexer = indexer = Indexer(
             database,
@@ -59,7 +63,7 @@ class App:
         )
         interpreter = Interpreter(models, indexer, zone)
         self.searcher = Searcher(database, models, directory, indexer, interpreter)
-        self.answering = Answering(database, self.searcher, profiles)
+        self.answering = Answering(database, self.searcher, tallies, profiles)
         self.feedback = Feedback(database)
 
         self.editing = editing = PlaceEditing(database, directory)
@@ -68,8 +72,8 @@ class App:
         self.refresher = Refresher(database, analyst)
         self.importer = Importer(database, analyst, zone)
 
-        self.browsing = Browsing(database, directory, indexer, zone)
-        self.summarising = Summarising(database, directory)
+        self.browsing = Browsing(database, directory, tallies, indexer, zone)
+        self.summarising = Summarising(tallies, directory)
         self.subscriptions = Subscriptions(database, directory, zone)
         self.digests = Digests(database, self.subscriptions, self.summarising, zone)
         self.alerts = Alerts(database, directory)

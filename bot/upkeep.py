@@ -2,20 +2,20 @@
 
 import os
 import shutil
+import sqlite3
 import tempfile
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tqdm import tqdm
 
-from bot.app import App
+from bot.app import DATABASE, App
 from bot.errors import Refusal
+from bot.settings import Settings
 from storage import changes, reviews
 from storage.backup import copy_database
 from storage.database import Database
-
-DATABASE = "foodhunter.db"
 
 
 def reindex(app: App) -> None:
@@ -46,6 +46,20 @@ def backup(app: App, file: Path) -> int:
         os.chmod(Path(scratch, "backup.zip"), 0o600)  # it says who wrote what
         Path(scratch, "backup.zip").rename(file)
     return total
+
+
+def set_aside_if_damaged(settings: Settings) -> Path | None:
+    """A damaged SQLite file cannot be written over, so it is renamed, and not deleted."""
+    file = settings.data_dir / DATABASE
+    if settings.database_url or not file.exists():
+        return None
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(file)) as connection:
+        if connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+            return None
+    folder = Path(tempfile.mkdtemp(prefix="damaged-", dir=settings.data_dir))
+    for part in settings.data_dir.glob(f"{DATABASE}*"):
+        part.rename(folder / part.name)
+    return folder
 
 
 def restore(app: App, file: Path, *, replace: bool) -> int:

@@ -20,7 +20,7 @@ VOICES = 3  # people whose reviews are each a feature of their place
 
 def of_sentences(query: Query, pool: Pool) -> Columns:
     wish, each = query.wish, pool.for_sentences
-    focus_terms = term_hashes(query.focus)
+    focus_terms = term_hashes(query.keywords)
     focus = Match(pool, focus_terms)
     rest = Match(pool, [term for term in term_hashes(query.text) if term not in focus_terms])
     coverage = focus.coverage()
@@ -91,7 +91,7 @@ def of_places(
         np.maximum.at(nearest, rows, pool.best_of_review(sentences["cosine"])[heard])
         np.maximum.at(held, rows, pool.best_of_review(sentences["coverage"])[heard])
 
-    category_bm25, category_coverage = catalogue.word_match(query.focus)
+    category_bm25, category_coverage = catalogue.word_match(query.keywords)
     centroid = catalogue.centroids @ query.vector
     return {
         **{f"voice_{turn + 1}": voice for turn, voice in enumerate(voices)},

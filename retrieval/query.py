@@ -1,10 +1,16 @@
 """A question, once it has been understood."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from retrieval.records import Floats
+
+_GENERIC = re.compile(
+    r"\b(?:food|cuisine|dish(?:es)?|meals?|options?|places?|stalls?|restaurants?)\b"
+)
 
 
 class Wish(NamedTuple):
@@ -29,6 +35,11 @@ class Query:
     topics: Floats
     unwanted: Sequence[str] = ()
     places: Collection[int] | None = None  # None is anywhere
+
+    @cached_property
+    def keywords(self) -> str:
+        """In "korean food" only "korean" must be found; in "good food", "food" must."""
+        return _GENERIC.sub("", self.focus).strip() or self.focus
 
     @property
     def is_bare(self) -> bool:

@@ -26,7 +26,7 @@ def gather(
     bm25: dict[int, float] = {}
     if keywords is not None:
         with suppress(IndexUnavailable):  # whoever keeps the index up to date reports it
-            bm25 = keywords.search(query.focus, depth, query.places)
+            bm25 = keywords.search(query.keywords, depth, query.places)
     near: list[int] | None = None
     if vectors is not None:
         with suppress(IndexUnavailable):

@@ -1,5 +1,6 @@
 """The command's table of contents, and what a failure looks like."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -68,6 +69,8 @@ def main() -> None:
     # Each text is small and gets one core; numpy's own threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PTB_TIMEDELTA", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has stars and emoji
     try:
         cli(prog_name="foodhunter")
     except Exception as error:

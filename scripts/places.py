@@ -62,6 +62,14 @@ def alias(place: str, name: str) -> None:
 
 
 @commands.command()
+def remove(place: str) -> None:
+    """Delete a place that has no published reviews."""
+    with open_app() as app:
+        app.editing.remove(app.directory.current().find(place))
+    typer.echo("Removed.")
+
+
+@commands.command()
 def merge(duplicate: str, keep: str) -> None:
     """Move a duplicate's reviews, stalls and names to the place to keep."""
     with open_app() as app:

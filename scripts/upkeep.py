@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scripts.common import open_app, settings
+from scripts.common import note, open_app, settings
 
 
 def reindex() -> None:
@@ -32,6 +32,8 @@ def restore(
     """Load a backup, into SQLite or PostgreSQL whichever it came from."""
     from bot import upkeep
 
+    if replace and (folder := upkeep.set_aside_if_damaged(settings())):
+        note(f"The database was damaged, and has been moved to {folder}.")
     with open_app() as app:
         typer.echo(f"Restored {upkeep.restore(app, file, replace=replace):,} reviews.")
 

@@ -45,8 +45,8 @@ def start_epoch(session: Session) -> None:
     session.execute(delete(Change))
 
 
-def since(session: Session, revision: int) -> tuple[set[int], set[int]]:
+def since(connection: Connection, revision: int) -> tuple[set[int], set[int]]:
     """Return the ids of the reviews, and of the places, touched after `revision`."""
     query = select(Change.review_id, Change.place_id).where(Change.revision > revision)
-    rows = session.execute(query).all()
+    rows = connection.execute(query).all()
     return {review for review, _ in rows}, {place for _, place in rows}

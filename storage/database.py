@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from sqlalchemy.orm import Session
 from storage import changes
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+BATCH = 500
+WAIT_FOR_READERS_MS = 500
 WAIT_FOR_WRITER_SECONDS = 120  # another process may be committing a large import
 _MIGRATION_LOCK, _TURN_LOCK, _INDEXING_LOCK = 0x466F6F64, 0x466F6F65, 0x466F6F66
 
@@ -40,12 +42,6 @@ class Database:
         with self.connect() as connection, Session(connection, expire_on_commit=False) as session:
             yield session
             session.flush()
-
-    @contextmanager
-    def rehearse(self) -> Iterator[Session]:
-        """Like `write`, but nothing is kept."""
-        with self._writer, Session(self.engine) as session:
-            yield session
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
@@ -91,13 +87,25 @@ class Database:
         with self.engine.connect() as connection:
             return changes.position(connection)
 
-    def scrub(self) -> None:
-        """Drop what deleted rows have left behind in the database's files."""
+    def scrub(self) -> bool:
+        """Drop what deleted rows have left in the files. False if a long reader is in the way."""
         autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         with self._writer, autocommit.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-            if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            run = connection.exec_driver_sql
+            if not self.is_sqlite:
+                run("VACUUM")
+                return True
+
+            def empty_the_log() -> bool:
+                run(f"PRAGMA busy_timeout={WAIT_FOR_READERS_MS}")  # writers wait behind this
+                blocked = run("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+                run(f"PRAGMA busy_timeout={1000 * WAIT_FOR_WRITER_SECONDS}")
+                return not blocked
+
+            if not empty_the_log():  # VACUUM would only add a copy of the database to it
+                return False
+            run("VACUUM")
+            return empty_the_log()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -124,6 +132,12 @@ class Database:
             command.upgrade(config, "head")
 
 
+def batches(ids: Collection[int]) -> Iterator[list[int]]:
+    """Databases limit how many parameters a statement has."""
+    ordered = sorted(ids)
+    return (ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH))
+
+
 def _engine(address: str | Path) -> Engine:
     url = (
         URL.create("sqlite", database=str(address))
@@ -133,8 +147,7 @@ def _engine(address: str | Path) -> Engine:
     # Parameters hold people's text, which must not reach a log by way of an exception.
     options = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
     if url.get_backend_name() != "sqlite":
-        if url.drivername in ("postgres", "postgresql"):
-            url = url.set(drivername="postgresql+psycopg")
+        url = url.set(drivername="postgresql+psycopg")
         return create_engine(
             url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **options
         )

@@ -1,7 +1,9 @@
-"""Reading places, and merging one into another."""
+"""Reading, merging and dropping places."""
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy.orm import Session, aliased
 
 from storage import changes
 from storage.schema import Follow, Place, Review
@@ -9,6 +11,18 @@ from storage.schema import Follow, Place, Review
 
 def every(session: Session) -> list[Place]:
     return list(session.scalars(select(Place).order_by(Place.id)))
+
+
+def drop_unused(session: Session, ids: Collection[int], *which: ColumnElement[bool]) -> None:
+    """Delete those of these places that have neither reviews nor stalls."""
+    stall = aliased(Place)
+    in_use = exists().where(Review.place_id == Place.id) | exists().where(
+        stall.canteen_id == Place.id
+    )
+    for place_id in sorted(ids, reverse=True):  # a stall is newer than its canteen
+        unused = delete(Place).where(Place.id == place_id, ~in_use, *which).returning(Place.id)
+        if session.scalar(unused):
+            changes.log_places(session)
 
 
 def merge(session: Session, source: Place, target: Place) -> None:

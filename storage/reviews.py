@@ -5,8 +5,17 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
-from storage import changes
-from storage.schema import PUBLISHED, Draft, Review, RoutingFix, SearchRecord, Status
+from storage import changes, places
+from storage.schema import (
+    PUBLISHED,
+    WITHHELD,
+    Draft,
+    Place,
+    Review,
+    RoutingFix,
+    SearchRecord,
+    Status,
+)
 
 
 def add(session: Session, reviews: Sequence[Review]) -> None:
@@ -41,6 +50,7 @@ def remove(session: Session, review: Review) -> None:
     )
     session.execute(delete(Draft).filter_by(chat_id=review.chat_id, message_id=review.message_id))
     session.delete(review)
+    places.drop_unused(session, [review.place_id], ~Place.confirmed)
 
 
 def set_status(session: Session, status: Status, *which: ColumnElement[bool]) -> int:
@@ -76,13 +86,18 @@ def count(session: Session, *which: ColumnElement[bool]) -> int:
     return session.scalar(select(func.count(Review.id)).where(*which)) or 0
 
 
-def identities(session: Session) -> set[tuple[object, ...]]:
-    """Return (id, place id, text, date) of each review, as imported and as exported."""
+def identities(session: Session, place_ids: Collection[int]) -> set[tuple[object, ...]]:
+    """Return (id, place id, text, date) of these places' reviews, as imported and as exported."""
     known: set[tuple[object, ...]] = set()
     columns = Review.id, Review.imported_id, Review.author_id
-    query = select(*columns, Review.place_id, Review.text, Review.written_at)
-    for own_id, imported_id, author_id, *rest in session.execute(query):
-        known.add((imported_id or str(own_id), *rest))
-        if author_id is None:
-            known.add((imported_id, *rest))
+    query = select(*columns, Review.place_id, Review.text, Review.written_at).where(
+        PUBLISHED | WITHHELD
+    )
+    for place_id in place_ids:
+        for own_id, imported_id, author_id, *rest in session.execute(
+            query.filter_by(place_id=place_id)
+        ):
+            known.add((imported_id or str(own_id), *rest))
+            if author_id is None:
+                known.add((imported_id, *rest))
     return known

@@ -82,6 +82,8 @@ class Place(Base):
 
 
 class Status(StrEnum):
+    """An import that is under way has a status of its own: see `storage.staging`."""
+
     PUBLISHED = "published"
     HIDDEN = "hidden"
     BANNED = "banned"  # hidden for as long as its author is banned
@@ -104,7 +106,7 @@ class Review(Base):
     predicted_stars: Mapped[int]
     expected_stars: Mapped[float]  # the mean of the prediction, for ranking
     models: Mapped[str]  # the versions that made the prediction and the tags
-    place_chosen: Mapped[bool] = mapped_column(default=False)  # by a tap, so edits keep it
+    named_place_id: Mapped[int | None]  # by its message; an edit moves it only if this changes
     chat_id: Mapped[int | None] = mapped_column(BigInteger)
     message_id: Mapped[int | None] = mapped_column(BigInteger)
     imported_id: Mapped[str | None]
@@ -126,6 +128,7 @@ class Review(Base):
 STARS = func.coalesce(Review.author_stars, Review.predicted_stars)
 PERSON = func.coalesce(Review.author_id, -Review.id)  # an imported review is its own person
 PUBLISHED = Review.status == Status.PUBLISHED.value
+WITHHELD = Review.status.in_([Status.HIDDEN.value, Status.BANNED.value])
 
 
 class Tag(Base):
@@ -165,6 +168,7 @@ class Ledger(Base):
     epoch: Mapped[str]  # a new one makes every index start afresh
     revision: Mapped[int] = mapped_column(BigInteger)
     places_revision: Mapped[int] = mapped_column(BigInteger)
+    scrubbed_epoch: Mapped[str]  # until it equals `epoch`, erased rows may linger in the files
 
 
 class Change(Base):

@@ -6,9 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 from sqlalchemy.orm import Session
 
+from storage.database import BATCH, batches
 from storage.schema import PERSON, PUBLISHED, Review, SearchRecord
-
-BATCH = 500
 
 _CANDIDATES = (
     select(
@@ -55,25 +54,16 @@ def lacking(session: Session, version: str, ids: Collection[int] | None) -> list
     return [i for batch in batches(ids) for i in session.scalars(query.where(Review.id.in_(batch)))]
 
 
-def add(session: Session, version: str, records: Mapping[Review, tuple[bytes, bytes]]) -> None:
-    rows = [
-        {"review_id": review.id, "version": version, "sentences": sentences, "terms": terms}
-        for review, (sentences, terms) in records.items()
-    ]
-    if rows:
-        session.connection().execute(insert(SearchRecord), rows)
-
-
 def save(session: Session, version: str, records: Mapping[Review, tuple[bytes, bytes]]) -> None:
     """Store each record, unless its review was edited or deleted while it was being made."""
     ids = [review.id for review in records]
     query = select(Review.id, Review.text, Review.models).where(Review.id.in_(ids))
     current = {tuple(row) for row in session.execute(query.with_for_update())}
     session.execute(delete(SearchRecord).where(SearchRecord.review_id.in_(ids)))
-    add(session, version, {r: v for r, v in records.items() if (r.id, r.text, r.models) in current})
-
-
-def batches(ids: Collection[int]) -> Iterator[list[int]]:
-    """Databases limit how many parameters a statement has."""
-    ordered = sorted(ids)
-    return (ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH))
+    rows = [
+        {"review_id": review.id, "version": version, "sentences": sentences, "terms": terms}
+        for review, (sentences, terms) in records.items()
+        if (review.id, review.text, review.models) in current
+    ]
+    if rows:
+        session.connection().execute(insert(SearchRecord), rows)

@@ -90,7 +90,8 @@ class Dispatcher:
             or (turn.is_edit and not found.route.kept)
         )
         if self._throttle and not exempt and turn.person_id not in self._app.settings.owners:
-            verdict = self._throttle.admit(turn.person_id)
+            sent_at = update.message.date.timestamp() if update.message else time.time()
+            verdict = self._throttle.admit(turn.person_id, update.update_id, sent_at)
             if verdict is not Pass.YES:
                 return (turn, _TOO_FAST) if verdict is Pass.WARN else None
         return turn, found

@@ -52,7 +52,7 @@ def monitoring(app: App, inbox: Inbox, dispatcher: Dispatcher) -> list[web.Route
         return web.Response(text="ok\n")
 
     async def metrics(_: web.Request) -> web.Response:
-        report = dispatcher.metrics.report(await waiting(), app.indexer.keywords is not None)
+        report = dispatcher.metrics.report(await waiting(), app.indexer.trouble is None)
         return web.Response(body=report, content_type="text/plain")
 
     return [web.get("/health", health), web.get("/metrics", metrics)]

@@ -14,13 +14,13 @@ class Metrics:
         self._updates = Counter("updates", "Updates handled", ["outcome"], **shared)
         self._seconds = Histogram("update_seconds", "Arrival to reply", buckets=BUCKETS, **shared)
         self._waiting = Gauge("inbox_updates", "Updates not yet handled", **shared)
-        self._keywords = Gauge("keyword_search_up", "Whether keyword search works", **shared)
+        self._indexes = Gauge("indexes_up", "Whether the indexes follow SQL", **shared)
 
     def handled(self, outcome: str, seconds: float) -> None:
         self._updates.labels(outcome).inc()
         self._seconds.observe(seconds)
 
-    def report(self, waiting: int, keywords_up: bool) -> bytes:
+    def report(self, waiting: int, indexes_up: bool) -> bytes:
         self._waiting.set(waiting)
-        self._keywords.set(keywords_up)
+        self._indexes.set(indexes_up)
         return generate_latest(self._registry)

@@ -18,14 +18,15 @@ from bot.handlers.routes import UPDATE_KINDS
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 25
-RIVAL_SECONDS = 20  # during a redeploy, two pollers overlap for a moment
+NEWCOMER_SECONDS = 60
+RIVAL = "Another program is polling with this token. Stop it, or use another token."
 
 
 async def poll(bot: Bot, dispatcher: Dispatcher) -> None:
     # `get_updates` would fail a whole batch, for ever, over one update that it cannot parse.
     warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
     await bot.delete_webhook()
-    offset, failures, conflicts = None, 0, list[float]()
+    offset, failures, conflicts, began = None, 0, 0, time.monotonic()
     while True:
         try:
             request = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
@@ -36,12 +37,12 @@ async def poll(bot: Bot, dispatcher: Dispatcher) -> None:
         except InvalidToken:
             raise
         except Conflict:
-            conflicts = [*conflicts[-2:], time.monotonic()]
-            if len(conflicts) == 3 and conflicts[2] - conflicts[0] < RIVAL_SECONDS:
-                raise Refusal(
-                    "Another program is polling with this token. Stop it, or use another token."
-                ) from None
-            await asyncio.sleep(1)
+            # Each of two pollers sees the other's conflicts. The newcomer is the one to leave.
+            conflicts += 1
+            if conflicts >= 3 and time.monotonic() - began < NEWCOMER_SECONDS:
+                raise Refusal(RIVAL) from None
+            log.warning(RIVAL)
+            await asyncio.sleep(2)
         except (TelegramError, *DATABASE_DOWN) as error:
             failures += 1
             cause = error if isinstance(error, TelegramError) else "the database is unavailable"

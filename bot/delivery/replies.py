@@ -31,7 +31,9 @@ _TEXT: dict[str, Any] = {
 
 
 async def post(bot: Bot, audience: Audience, view: View, **options: Any) -> None:
-    options |= {"message_thread_id": audience.thread_id or None, "reply_markup": _markup(view)}
+    options |= {"message_thread_id": audience.thread_id or None, "reply_markup": _keyboard(view)}
+    if view.is_prompt:
+        options["reply_markup"] = ForceReply(selective=audience.chat_id < 0)
     if view.attachment is None:
         await bot.send_message(audience.chat_id, view.text, **_TEXT, **options)
         return
@@ -66,6 +68,8 @@ class Replier:
     async def refuse(self, reason: str) -> None:
         if self._tap:
             await self.stop_spinner(reason, alert=True)
+        elif self._turn.update.inline_query:
+            await self._offer(InlineResults([]))
         elif self._turn.update.message or self._turn.update.edited_message:
             await self.send(View(plain(reason, 2000)))
 
@@ -111,10 +115,6 @@ class Replier:
         await self._bot.answer_inline_query(
             self._turn.update.inline_query.id, articles, cache_time=0
         )
-
-
-def _markup(view: View) -> ForceReply | InlineKeyboardMarkup | None:
-    return ForceReply(selective=True) if view.is_prompt else _keyboard(view)
 
 
 def _keyboard(view: View) -> InlineKeyboardMarkup | None:

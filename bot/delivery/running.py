@@ -6,9 +6,10 @@ import logging
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from functools import partial
 
+from filelock import FileLock, Timeout
 from telegram.error import BadRequest, InvalidToken, NetworkError
 from telegram.ext import ExtBot
 
@@ -72,22 +73,26 @@ async def _serve(app: App, bot: Bot) -> None:
     settings = app.settings
     await asyncio.gather(bot.initialize(), asyncio.to_thread(app.models.load_all))
     gc.freeze()  # all that is loaded by now stays, and scanning it would stall replies
-    inbox = Inbox(app.database, shared=bool(settings.webhook_url) and not app.database.is_sqlite)
+    shared = bool(settings.webhook_url) and not app.database.is_sqlite
+    inbox = Inbox(app.database, shared=shared)
     dispatcher = Dispatcher(app, bot, inbox, Throttle())
-    await dispatcher.resume()
     async with AsyncExitStack() as stack:
+        if not shared:
+            stack.enter_context(_sole_bot(settings))
+        await dispatcher.resume()
         stack.push_async_callback(dispatcher.drain, GOODBYE_SECONDS)
         await _listen(app, bot, inbox, dispatcher, stack)
         work = [
             chores.every(2, partial(asyncio.to_thread, chores.follow_others, app)),
             chores.every(2, partial(asyncio.to_thread, app.refresher.catch_up)),
             chores.every(5, partial(chores.send_notices, app, bot)),
+            chores.every(30, partial(asyncio.to_thread, app.privacy.scrub)),
             chores.every(3600, partial(asyncio.to_thread, app.privacy.expire)),
             chores.every(3600, partial(menus.publish, bot, settings.owners)),
         ]
         if not settings.webhook_url:
             work.insert(0, poll(bot, dispatcher))
-        elif not app.database.is_sqlite:
+        if shared:
             work.append(chores.every(3, partial(asyncio.to_thread, inbox.renew)))
             work.append(chores.every(0.5, dispatcher.resume))
         tasks = list(map(asyncio.create_task, work))
@@ -99,6 +104,15 @@ async def _serve(app: App, bot: Bot) -> None:
                 "Nobody can moderate yet. Send the bot /id, and put yours in FOODHUNTER_OWNERS."
             )
         await asyncio.gather(*tasks)
+
+
+def _sole_bot(settings: Settings) -> AbstractContextManager[object]:
+    try:
+        return FileLock(settings.data_dir / "bot.lock").acquire(timeout=0)
+    except Timeout:
+        raise Refusal(
+            f"Another bot is already running on {settings.data_dir}. Stop it first."
+        ) from None
 
 
 async def _listen(

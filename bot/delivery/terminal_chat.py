@@ -11,9 +11,8 @@ from bot.app import App
 from bot.delivery.dispatch import Dispatcher
 from bot.delivery.terminal import PERSON_ID, Terminal
 from bot.settings import Settings
+from bot.views.wording import LONGEST_MESSAGE
 from storage.files.values import storable
-
-LONGEST_MESSAGE = 4096  # as on Telegram
 
 
 def as_owner(settings: Settings) -> Settings:

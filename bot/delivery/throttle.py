@@ -1,7 +1,7 @@
 """Keeps one person from flooding the bot."""
 
-import time
 from enum import Enum, auto
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -15,17 +15,30 @@ class Pass(Enum):
     NO = auto()
 
 
+class _Account(NamedTuple):
+    owed: float = 0  # messages
+    at: float = 0
+    warned: bool = False
+
+
 class Throttle:
     def __init__(self) -> None:
-        self._people = LRUCache[int, tuple[float, bool]](100_000)
+        self._people = LRUCache[int, _Account](100_000)
+        self._verdicts = LRUCache[int, Pass](10_000)
 
-    def admit(self, person_id: int) -> Pass:
+    def admit(self, person_id: int, update_id: int, sent_at: float) -> Pass:
+        """Go by when it was sent, and charge it once, so that an outage costs nobody their turn."""
+        if update_id not in self._verdicts:
+            self._verdicts[update_id] = self._charge(person_id, sent_at)
+        return self._verdicts[update_id]
+
+    def _charge(self, person_id: int, sent_at: float) -> Pass:
         """Warn once, and not again until the person has eased off."""
-        now = time.monotonic()
-        paid_until, warned = self._people.get(person_id, (now, False))
-        owed = max(paid_until - now, 0) / SECONDS_EACH
+        before = self._people.get(person_id, _Account())
+        at = max(sent_at, before.at)
+        owed = max(before.owed - (at - before.at) / SECONDS_EACH, 0)
         if owed > BURST - 1:
-            self._people[person_id] = paid_until, True
-            return Pass.NO if warned else Pass.WARN
-        self._people[person_id] = max(paid_until, now) + SECONDS_EACH, warned and owed > BURST / 2
+            self._people[person_id] = _Account(owed, at, warned=True)
+            return Pass.NO if before.warned else Pass.WARN
+        self._people[person_id] = _Account(owed + 1, at, before.warned and owed > BURST / 2)
         return Pass.YES

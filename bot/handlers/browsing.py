@@ -52,8 +52,8 @@ def top_page(turn: Turn, about: str, page: int) -> View:
     return views.top(about, turn.app.browsing.top(about, page))
 
 
-def reviews(turn: Turn, place_id: int, days: int, by: str, number: int, page: int) -> View:
-    found = turn.app.browsing.reviews(Selection(place_id, days, by, number), page)
+def reviews(turn: Turn, place_id: int, since: int, by: str, number: int, page: int) -> View:
+    found = turn.app.browsing.reviews(Selection(place_id, since, by, number), page)
     return views.reviews(found, turn.app.settings.zone)
 
 

@@ -29,7 +29,7 @@ def match(update: Update, bot: Bot) -> Match | None:
         return Match(routes.INLINE if update.inline_query else routes.MEMBERSHIP)
     message = update.message or update.edited_message
     route = message and _message(update, message, bot)
-    return Match(route) if route else None
+    return Match(route) if route and (update.message or route.edits) else None
 
 
 async def check_access(who: Who, turn: Turn, bot: Bot) -> None:

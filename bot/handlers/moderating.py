@@ -81,6 +81,14 @@ def add_place(turn: Turn) -> View:
     return View(f"{heading(turn.app.editing.add_named(name, ''.join(canteen)))} is on the list.")
 
 
+def remove_place(turn: Turn) -> View:
+    if not turn.text:
+        raise Refusal("Try /removeplace Name")
+    place = turn.app.directory.current().find(turn.text)
+    turn.app.editing.remove(place)
+    return View(f"{heading(place)} is removed.")
+
+
 def merge(turn: Turn) -> View:
     source, name = _place_and_name(turn, "/merge Duplicate -> Place to keep")
     target = turn.app.directory.current().find(name)

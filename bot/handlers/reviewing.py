@@ -7,6 +7,7 @@ from bot.handlers.turn import Turn, typed
 from bot.services.browsing import PLACES_A_PAGE, Page
 from bot.services.drafting import WhichPlace
 from bot.services.reviewing import Card, Source
+from bot.services.typed_stars import typed_stars
 from bot.views import reviews
 from bot.views.message import View
 
@@ -28,7 +29,7 @@ def review(turn: Turn) -> View:
             return submit(turn, turn.source(original.message_id), text)
     if not turn.text:
         return reviews.ask_for_review()
-    if directory.called(turn.text):
+    if directory.called(turn.text) and not typed_stars(turn.text, predicted=1):
         raise Refusal(f"And how was it? Write, say, /review {turn.text.rstrip(':')}: great noodles")
     return submit(turn, turn.source(), turn.text)
 
@@ -68,7 +69,8 @@ def typed_text(turn: Turn) -> View:
     assert turn.message.reply_to_message
     review_id = int(re.findall(r"#(\d+)", typed(turn.message.reply_to_message))[0])
     return reviews.card(
-        turn.app.reviewing.edit(turn.person_id, review_id, turn.text), title="Updated."
+        turn.app.reviewing.edit(turn.person_id, review_id, turn.text, headed_only=True),
+        title="Updated.",
     )
 
 

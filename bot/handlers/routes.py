@@ -22,11 +22,12 @@ class Route(NamedTuple):
     who: Who = Who.ANYONE
     menu: str | None = None  # what the command menu says of it, if it is listed
     kept: bool = True  # in the inbox, to be handled even after a crash
+    edits: bool = False  # whether editing the message runs it again
 
 
 COMMANDS = {
-    "ask": Route(asking.ask, menu="Ask where to eat"),
-    "review": Route(reviewing.review, menu="Review a place"),
+    "ask": Route(asking.ask, menu="Ask where to eat", edits=True),
+    "review": Route(reviewing.review, menu="Review a place", edits=True),
     "places": Route(browsing.places, menu="Browse canteens and stalls"),
     "place": Route(browsing.place, menu="Look up one place"),
     "top": Route(browsing.top, menu="Best places, overall or for a dish"),
@@ -45,6 +46,7 @@ COMMANDS = {
     "addplace": Route(moderating.add_place, Who.OWNER, "Add a stall or canteen"),
     "rename": Route(moderating.rename, Who.OWNER, "Rename a place"),
     "alias": Route(moderating.alias, Who.OWNER, "Give a place another name"),
+    "removeplace": Route(moderating.remove_place, Who.OWNER),
     "merge": Route(moderating.merge, Who.OWNER, "Merge a duplicate place"),
     "ban": Route(moderating.ban, Who.OWNER, "Ban an author"),
     "unban": Route(moderating.unban, Who.OWNER, "Lift a ban"),
@@ -53,7 +55,7 @@ UNKNOWN_COMMAND = Route(account.unknown_command)
 
 # Replies to the bot's own prompts, by how the prompt begins.
 REPLIES = {
-    reviews.WRITE_REVIEW: Route(reviewing.review),
+    reviews.WRITE_REVIEW: Route(reviewing.review, edits=True),
     reviews.WRITE_NAME: Route(reviewing.typed_name),
     reviews.REWRITE: Route(reviewing.typed_text),
     answers.WRITE_QUESTION: Route(asking.ask),
@@ -63,16 +65,16 @@ REPLIES = {
 _PRIVATE = filters.ChatType.PRIVATE
 MESSAGES = (
     (filters.StatusUpdate.MIGRATE, Route(subscribing.upgraded)),
-    (_PRIVATE & filters.LOCATION, Route(asking.location, kept=False)),
-    (_PRIVATE & (filters.TEXT | filters.CAPTION), Route(talk.plain_text)),
+    (_PRIVATE & filters.LOCATION, Route(asking.location, kept=False, edits=True)),
+    (_PRIVATE & (filters.TEXT | filters.CAPTION), Route(talk.plain_text, edits=True)),
     (
-        _PRIVATE & ~filters.StatusUpdate.ALL & filters.UpdateType.MESSAGE,
+        _PRIVATE & ~filters.StatusUpdate.ALL,
         Route(talk.not_text, kept=False),
     ),
     # It matters only if /review was once sent in reply to it, and is chatter otherwise.
     (
         filters.UpdateType.EDITED_MESSAGE & (filters.TEXT | filters.CAPTION),
-        Route(reviewing.apply_edit, kept=False),
+        Route(reviewing.apply_edit, kept=False, edits=True),
     ),
 )
 

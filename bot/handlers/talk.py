@@ -34,7 +34,9 @@ def plain_text(turn: Turn) -> Iterator[Reply]:
             yield (reviews.small_talk if is_chatter else reviews.unsure)(turn.message.message_id)
 
 
-def not_text(turn: Turn) -> View:
+def not_text(turn: Turn) -> View | None:
+    if turn.message.media_group_id:  # an album has its caption on only one of its photos
+        return None
     return View("I can only read text. Type a review or a question, or add one as a caption.")
 
 
@@ -69,7 +71,11 @@ def _as_a_name(turn: Turn) -> View | None:
     """A bare name answers "which place?" if that was just asked, and otherwise opens the place."""
     drafting, known = turn.app.drafting, turn.app.directory.current().called(turn.text)
     draft = drafting.awaiting(turn.person_id, turn.chat.id, lately=True)
-    if draft and (known or (draft.waits_for == "name" and "?" not in turn.text)):
+    if (
+        draft
+        and not turn.is_edit
+        and (known or (draft.waits_for == "name" and "?" not in turn.text))
+    ):
         return reviewing.shown(drafting.name_place(turn.source(draft.message_id), turn.text))
     return browsing.place(turn) if known and not _is_a_dish(turn) else None
 

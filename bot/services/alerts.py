@@ -34,6 +34,7 @@ _DENIED = re.compile(r"(?:\b(?:no|not|never|without)|n['’]t)\W+(?:\w+ ){0,2}$"
 class Trouble(NamedTuple):
     audience: Audience
     place: Place
+    since: datetime
     reports: list[str]  # a sentence from each person, latest first
     mark_sent: Callable[[], None]
 
@@ -66,7 +67,9 @@ class Alerts:
                 if (not followed or place in followed) and (row.id, place) not in warned:
                     audience = Audience(row.chat_id, row.thread_id)
                     mark_sent = partial(self._mark, row.id, place, moment)
-                    yield Trouble(audience, directory[place], list(said.values()), mark_sent)
+                    yield Trouble(
+                        audience, directory[place], moment - WINDOW, list(said.values()), mark_sent
+                    )
 
     def _mark(self, subscription_id: int, place_id: int, moment: datetime) -> None:
         with self._database.write() as session:

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from bot.services import quotes, verdicts
 from bot.services.directory import Directory, Place
 from bot.services.indexing import PATIENCE_SECONDS
-from bot.services.profiles import Profiles, TagCount
+from bot.services.profiles import Profiles
 from bot.services.quotes import Quote
 from bot.services.ratings import Score
 from bot.services.searching import Searcher
@@ -18,9 +18,9 @@ from bot.services.understanding import Understanding, suits
 from nlp.intent import Reading
 from nlp.labels import subject
 from retrieval.ranking import PlaceHit
-from storage import search_records, tallies
+from storage import search_records
 from storage.database import Database
-from storage.schema import Tag
+from storage.tallies import Slice, TagCount, Tallies
 
 PAGE = 3
 TAGS_SHOWN = 3
@@ -43,14 +43,18 @@ class Answer:
     asked: Understanding
     suggestions: list[Suggestion] = field(default_factory=list)
     verdict: verdicts.Verdict | None = None
+    states_facts: bool = False  # about the one place named: its diet, or whether it is open
     page: int = 0
     has_more: bool = False
     undeclared_diet: str | None = None  # asked for, but no place in question declares it
 
 
 class Answering:
-    def __init__(self, database: Database, searcher: Searcher, profiles: Profiles) -> None:
+    def __init__(
+        self, database: Database, searcher: Searcher, tallies: Tallies, profiles: Profiles
+    ) -> None:
         self._database, self._searcher, self._profiles = database, searcher, profiles
+        self._tallies = tallies
         # Where people are is never written down.
         self._whereabouts: TTLCache[int, tuple[float, float]] = TTLCache(10_000, LOCATION_SECONDS)
         self._whereabouts_lock = threading.Lock()
@@ -81,10 +85,9 @@ class Answering:
         if self._is_about_one_place(asked, directory):
             place = asked.named[0]
             if asked.general and (asked.diets or asked.open_now):
-                return Answer(asked, [self._suggest(place, asked, directory, None, here)])
-            with self._database.read() as session:
-                verdict = verdicts.weigh(session, asked, directory)
-            if verdict:
+                suggestion = self._suggest(place, asked, directory, None, here)
+                return Answer(asked, [suggestion], states_facts=True)
+            if verdict := verdicts.weigh(self._tallies, asked, directory):
                 return Answer(asked, [self._suggest(place, asked, directory, None, here)], verdict)
 
         hits = self._by_rating(asked, directory) if asked.general else self._by_search(asked)
@@ -135,19 +138,19 @@ class Answering:
     def _quotes(self, hits: list[PlaceHit], asked: Understanding) -> list[Quote | None]:
         """A place that answers by its category or rating is quoted on what it is known for."""
         sentiment = "negative" if asked.query.wish.complaints > 0.5 else "positive"
-        found: list[Quote | None] = []
-        with self._database.read() as session:
-            ids = [hit.quote.review_id for hit in hits if hit.quote]
-            texts = search_records.texts(session.connection(), ids) if ids else {}
-            for hit in hits:
-                if hit.quote and hit.quote.review_id in texts:
-                    words = texts[hit.quote.review_id][slice(*hit.quote.span)]
-                    found.append(Quote(words, hit.quote.review_id, hit.id))
-                else:
-                    part = tallies.Slice([hit.id])
-                    examples = tallies.examples(session, part, Tag.sentiment == sentiment, limit=6)
-                    found.append(quotes.best(examples))
-        return found
+        ids = [hit.quote.review_id for hit in hits if hit.quote]
+        with self._database.engine.connect() as connection:
+            texts = search_records.texts(connection, ids) if ids else {}
+
+        def quote(hit: PlaceHit) -> Quote | None:
+            if hit.quote and hit.quote.review_id in texts:
+                return Quote(
+                    texts[hit.quote.review_id][slice(*hit.quote.span)], hit.quote.review_id, hit.id
+                )
+            tally = self._tallies.now().within(Slice([hit.id])).feeling(sentiment)
+            return quotes.best(self._tallies.examples(tally, limit=6))
+
+        return list(map(quote, hits))
 
     def _suggest(
         self,

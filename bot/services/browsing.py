@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, select
@@ -12,13 +12,13 @@ from bot.errors import Refusal
 from bot.services import hours
 from bot.services.directory import Directory, DirectoryCache, Place
 from bot.services.indexing import PATIENCE_SECONDS, Indexer
-from bot.services.profiles import TagCount
 from bot.services.ratings import PRIOR_VOTES, Score
 from nlp.labels import subject
 from nlp.tags import TOPICS
-from storage import reviews, tallies
+from storage import reviews
 from storage.database import Database
 from storage.schema import Review, Tag
+from storage.tallies import Sides, Slice, TagCount, Tallies
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class Standing(NamedTuple):
     place: Place
     score: Score
     stalls: int = 0
-    sides: tallies.Sides | None = None  # on the dish or topic of a ranking
+    sides: Sides | None = None  # on the dish or topic of a ranking
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,19 @@ class Selection(NamedTuple):
     """Which reviews to list. It is small enough to ride on a button."""
 
     place_id: int = 0  # 0 is the campus
-    days: int = 0  # 0 is all time
+    since: int = 0  # in minutes after 1970; 0 is all time
     by: str = "all"  # or "topic", "label" or "subject"
     number: int = 0  # of the topic, or of a tag with that label or subject
+
+    @classmethod
+    def of(
+        cls, place_id: int, start: datetime | None, by: str = "all", number: int = 0
+    ) -> "Selection":
+        return cls(place_id, max(0, int(start.timestamp() // 60)) if start else 0, by, number)
+
+    @property
+    def start(self) -> datetime | None:
+        return datetime.fromtimestamp(60 * self.since, UTC) if self.since else None
 
 
 @dataclass(frozen=True)
@@ -86,10 +96,15 @@ class ReviewList:
 
 class Browsing:
     def __init__(
-        self, database: Database, directory: DirectoryCache, indexer: Indexer, zone: tzinfo
+        self,
+        database: Database,
+        directory: DirectoryCache,
+        tallies: Tallies,
+        indexer: Indexer,
+        zone: tzinfo,
     ) -> None:
         self._database, self._directory = database, directory
-        self._indexer, self._zone = indexer, zone
+        self._tallies, self._indexer, self._zone = tallies, indexer, zone
 
     def places(
         self, canteen_id: int | None, page: int, size: int = PLACES_A_PAGE
@@ -106,10 +121,12 @@ class Browsing:
         return PlacePage(self._standing(place, directory), is_open, {}, tags, [])
 
     def place(self, place_id: int) -> PlacePage:
-        page, part = self.facts(place_id), tallies.Slice(self._current().with_stalls([place_id]))
+        page, part = self.facts(place_id), Slice(self._current().with_stalls([place_id]))
         with self._database.read() as session:
             latest = reviews.newest(session, *part.where(), limit=2)
-            return replace(page, star_counts=tallies.star_counts(session, part), latest=latest)
+            return replace(
+                page, star_counts=self._tallies.now().within(part).star_counts(), latest=latest
+            )
 
     def top(self, about: str, page: int) -> Page[Standing]:
         """Rank by rating or, given a dish or topic, by how many more praise it than complain."""
@@ -119,10 +136,9 @@ class Browsing:
             rated = [Standing(directory[place], s) for place, s in scores.items() if s.people]
             return Page.of(sorted(rated, key=lambda s: -s.score.shrunken), page, PLACES_A_PAGE)
         topic = _TOPIC_WORDS.get(subject(about))
-        which = Tag.topic == topic if topic else tallies.about(subject(about))
-        with self._database.read() as session:
-            counted = tallies.sides(session, tallies.Slice(), [Review.place_id], which)
-        liked = {p: s for (p,), s in counted.items() if s.positive > s.negative and p in scores}
+        tally = self._tallies.now()
+        counted = (tally.on(topic) if topic else tally.about(subject(about))).sides_by_place()
+        liked = {p: s for p, s in counted.items() if s.positive > s.negative and p in scores}
 
         def lead(place: int) -> tuple[float, float]:
             sides = liked[place]
@@ -136,8 +152,8 @@ class Browsing:
     def reviews(self, selection: Selection, page: int) -> ReviewList:
         directory = self._directory.current()
         place = directory[selection.place_id] if selection.place_id else None
-        start = tallies.days_ago(selection.days)
-        where = tallies.Slice(directory.with_stalls([place.id]) if place else None, start).where()
+        start = selection.start
+        where = Slice(directory.with_stalls([place.id]) if place else None, start).where()
         about, which = self._tags_meant(selection)
         if which is not None:
             where.append(select(Tag.id).where(Tag.review_id == Review.id, which).exists())

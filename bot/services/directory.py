@@ -57,6 +57,18 @@ class Directory:
     def with_stalls(self, place_ids: Collection[int]) -> set[int]:
         return {*place_ids, *(stall.id for canteen in place_ids for stall in self.inside(canteen))}
 
+    def mentions(self, text: str) -> list[Mention]:
+        """Anyone can add a place called Where, so such a word is a name only after "at"."""
+
+        def is_meant(mention: Mention) -> bool:
+            words, vouched = (
+                text[slice(*mention.span)],
+                (self.places[p].confirmed for p in mention.places),
+            )
+            return any(vouched) or " " in words or mention.after in LEADS_TO_A_PLACE
+
+        return list(filter(is_meant, self.names.mentions(text)))
+
     def narrow(self, mentions: Collection[Mention]) -> list[Place]:
         """Return the places meant, taking "Drinks at North Deck" as one stall."""
         named = [self.places[place] for mention in mentions for place in mention.places]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from bot.errors import Refusal
@@ -15,7 +15,7 @@ from bot.services.models import Models
 from bot.services.place_editing import PlaceEditing, checked_name
 from bot.services.reviewing import Card, Reviewing, Source, has_words, refuse_if_banned
 from storage.database import Database
-from storage.schema import Draft, now
+from storage.schema import Draft, Review, now
 
 OPTIONS = 6
 ATTENTION = timedelta(minutes=15)  # after this, a plain message is no answer to an old question
@@ -146,6 +146,8 @@ class Drafting:
 
 
 def _latest_unplaced(session: Session, author_id: int, chat_id: int) -> Draft | None:
+    """Once a later review is published, a name is no answer to this: it may be a replay."""
+    moved_on = exists().where(Review.author_id == author_id, Review.written_at > Draft.created_at)
     query = select(Draft).filter_by(author_id=author_id, chat_id=chat_id)
-    query = query.where(Draft.waits_for != "intent").order_by(Draft.created_at.desc())
+    query = query.where(Draft.waits_for != "intent", ~moved_on).order_by(Draft.created_at.desc())
     return session.scalar(query.limit(1))

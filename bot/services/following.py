@@ -76,4 +76,4 @@ def touched(database: Database, at: Bookmark | None, goal: Bookmark) -> Ids:
     if at is None or at.epoch != goal.epoch or at.revision > goal.revision:
         return None
     with database.read() as session:
-        return changes.since(session, at.revision)[0]
+        return changes.since(session.connection(), at.revision)[0]

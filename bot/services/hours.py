@@ -54,6 +54,8 @@ def parse(hours: str) -> list[tuple[int, int]]:
     for part in _PART.finditer(text):
         if part["days"]:
             days, settled = [*([] if settled else days), *_days(part["days"])], False
+        elif part["closed"] and (settled or not days):  # "closed Sat" must be "Sat closed"
+            raise unclear
         elif part["times"] or part["closed"]:
             openings = [_opening(part["times"], unclear)] if part["times"] else []
             for day in days or range(7):

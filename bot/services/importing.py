@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy.orm import Session
@@ -15,15 +16,17 @@ from bot.services.models import in_parallel
 from bot.services.names import NameIndex, key
 from bot.services.place_editing import LONGEST_NAME
 from nlp import LONGEST_TEXT
-from storage import changes, places, reviews, search_records
+from storage import changes, places, reviews
 from storage.database import Database
 from storage.files import values
 from storage.files.tables import Row
-from storage.schema import Place, Review
+from storage.schema import PUBLISHED, Place, Review
+from storage.staging import Stage
 
 T = TypeVar("T")
 
 PROBLEMS_SHOWN = 10
+BATCH = 500
 
 
 class Imported(NamedTuple):
@@ -41,6 +44,11 @@ class _Entry:
     imported_id: str | None
     stars: int | None
     written_at: datetime | None
+    place_id: int = 0
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.imported_id, self.place_id, self.text, self.written_at
 
 
 class Importer:
@@ -49,21 +57,19 @@ class Importer:
 
     def reviews(self, files: Sequence[Sequence[Row]], day_first: bool | None = None) -> Imported:
         parsed = [self._parse(rows, day_first) for rows in files]
-        # The models are slow, so they run between a rehearsal and the real, short transaction.
-        with self._database.rehearse() as session:
-            expected = _unknown(session, parsed, _Register(session))
-        work = in_parallel(self._analysed, [entry for entry, _ in expected])
-        progress = tqdm(work, "Analysing", len(expected), unit=" reviews", delay=1)
-        ready = {id(entry): done for (entry, _), done in zip(expected, progress, strict=True)}
-
         with self._database.write() as session:
-            register, records = _Register(session), {}
-            for entry, place in _unknown(session, parsed, register):
-                review, record = ready.get(id(entry)) or self._analysed(entry)
-                review.place_id, records[review] = place.id, record
-            reviews.add(session, list(records))
-            search_records.add(session, self._analyst.record_version, records)
-        return Imported(len(records), sum(map(len, files)) - len(records), register.created)
+            register = _Register(session)
+            for row, entry in chain(*parsed):
+                register.house(row, entry)
+        stage = Stage(self._database)
+        try:
+            added = self._store([[entry for _, entry in file] for file in parsed], stage)
+        except BaseException:
+            with self._database.write() as session:
+                stage.discard(session)
+                places.drop_unused(session, register.created)
+            raise
+        return Imported(added, sum(map(len, files)) - added, len(register.created))
 
     def places(self, rows: Sequence[Row]) -> Imported:
         """A blank cell leaves what is already known about the place."""
@@ -78,13 +84,40 @@ class Importer:
                 if canteen and key(name) not in outside:
                     register.adopt(name, canteen)
                 place = register.get(name, canteen, top_level=key(name) in canteens)
-                for detail, value in _details(cells).items():
+                details = _details(cells)
+                # Renames and merges leave aliases behind, which older files rely on.
+                details["aliases"] = list(dict.fromkeys(place.aliases + details["aliases"]))
+                for detail, value in details.items():
                     if value not in (None, "", []):
                         setattr(place, detail, value)
                 place.confirmed = True
 
             _each(rows, declare)
-        return Imported(register.created, max(0, len(rows) - register.created), register.created)
+        added = len(register.created)
+        return Imported(added, max(0, len(rows) - added), added)
+
+    def _store(self, files: list[list[_Entry]], stage: Stage) -> int:
+        place_ids, imports = {entry.place_id for entry in chain(*files)}, Review.author_id.is_(None)
+        with self._database.read() as session:
+            imported_before = reviews.count(session, imports, PUBLISHED)
+            known = reviews.identities(session, place_ids)
+        fresh: list[_Entry] = []
+        for file in files:
+            fresh += [entry for entry in file if entry.identity not in known]
+            known.update(entry.identity for entry in file)
+
+        work = in_parallel(self._analysed, fresh)
+        analysed = iter(tqdm(work, "Analysing", len(fresh), unit=" reviews", delay=1))
+        while batch := list(islice(analysed, BATCH)):
+            stage.add(batch, self._analyst.record_version)
+        with self._database.write() as session:
+            changes.log_places(session)
+            raced = reviews.count(session, imports, PUBLISHED) != imported_before
+            known = reviews.identities(session, place_ids) if raced else set()
+            twice = [
+                i for i, entry in zip(stage.ids, fresh, strict=True) if entry.identity in known
+            ]
+            return stage.publish(session, but_for=twice)
 
     def _parse(self, rows: Sequence[Row], day_first: bool | None) -> list[tuple[Row, _Entry]]:
         if day_first is None:
@@ -111,6 +144,7 @@ class Importer:
 
     def _analysed(self, entry: _Entry) -> tuple[Review, tuple[bytes, bytes]]:
         review = Review(
+            place_id=entry.place_id,
             text=entry.text,
             imported_id=entry.imported_id,
             author_stars=entry.stars,
@@ -125,7 +159,8 @@ class _Register:
 
     def __init__(self, session: Session) -> None:
         changes.log_places(session)
-        self._session, self.created = session, 0
+        self._session, self.created = session, list[int]()
+        self._housed: dict[tuple[str, str], Place] = {}
         self._places = {place.id: place for place in places.every(session)}
         self._names = NameIndex(
             (name, place.id)
@@ -149,6 +184,17 @@ class _Register:
             raise ValueError(f"{len(found)} canteens have a “{name}”; give its canteen")
         return found[0]
 
+    def house(self, row: Row, entry: _Entry) -> None:
+        """Give a review its place, and the place the review's categories."""
+        where = entry.place, entry.canteen
+        try:
+            place = self._housed[where] = self._housed.get(where) or self.get(*where)
+        except ValueError as problem:
+            raise _nothing_imported([f"{row.where}: {problem}"]) from None
+        entry.place_id = place.id
+        if not set(entry.categories) <= set(place.categories):
+            place.categories = list(dict.fromkeys(place.categories + entry.categories))
+
     def adopt(self, name: str, canteen: str) -> None:
         """Move a place that was known only by name into the canteen now declared for it."""
         found = [self._places[place] for place in self._names.exactly(name)]
@@ -163,32 +209,8 @@ class _Register:
         self._session.flush()
         self._places[place.id] = place
         self._names.add(name, place.id)
-        self.created += 1
+        self.created.append(place.id)
         return place
-
-
-def _unknown(
-    session: Session, files: Iterable[list[tuple[Row, _Entry]]], register: _Register
-) -> list[tuple[_Entry, Place]]:
-    """Return the entries that no earlier import or file has brought, with their places."""
-    known, unknown = reviews.identities(session), []
-    for file in files:
-        found: dict[tuple[str, str], Place] = {}
-        in_this_file = set()
-        for row, entry in file:
-            where = entry.place, entry.canteen
-            try:
-                place = found[where] = found.get(where) or register.get(*where)
-            except ValueError as problem:
-                raise _nothing_imported([f"{row.where}: {problem}"]) from None
-            if not set(entry.categories) <= set(place.categories):
-                place.categories = list(dict.fromkeys(place.categories + entry.categories))
-            identity = entry.imported_id, place.id, entry.text, entry.written_at
-            in_this_file.add(identity)
-            if identity not in known:
-                unknown.append((entry, place))
-        known |= in_this_file
-    return unknown
 
 
 def _each(rows: Iterable[Row], read: Callable[[dict[str, Any]], T]) -> list[T]:
@@ -218,7 +240,7 @@ def _name(cells: dict[str, Any], column: str, *, required: bool = True) -> str:
     return name
 
 
-def _details(cells: dict[str, Any]) -> dict[str, object]:
+def _details(cells: dict[str, Any]) -> dict[str, Any]:
     latitude = values.degrees(cells.get("latitude"), 90)
     longitude = values.degrees(cells.get("longitude"), 180)
     if (latitude is None) != (longitude is None):

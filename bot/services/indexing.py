@@ -16,7 +16,7 @@ from retrieval.index import Bookmark
 from retrieval.keyword import KeywordIndex
 from retrieval.vectors import VectorIndex
 from storage import changes, reviews, search_records
-from storage.database import Database
+from storage.database import Database, batches
 
 PATIENCE_SECONDS = 1.5  # a reply waits this long for a large import to be indexed, and no longer
 
@@ -113,8 +113,8 @@ class Indexer:
         version = self._analyst.record_version
         with self._database.read() as session:
             lacking = search_records.lacking(session, version, ids)
-        batches = list(search_records.batches(lacking))
-        for batch in tqdm(batches, "Indexing") if len(batches) > 1 else batches:
+        parts = list(batches(lacking))
+        for batch in tqdm(parts, "Indexing") if len(parts) > 1 else parts:
             with self._database.read() as session:
                 rows = reviews.published(session, batch).values()
             records = dict(zip(rows, in_parallel(self._analyst.search_record, rows), strict=True))
@@ -130,5 +130,5 @@ class Indexer:
                 return
             if before.places_revision == position.places_revision:
                 with self._database.read() as session:
-                    _, changed = changes.since(session, before.revision)
+                    _, changed = changes.since(session.connection(), before.revision)
         self.profiles.refresh(self._directory.current(position), changed, vectors)

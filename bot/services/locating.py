@@ -29,7 +29,7 @@ def locate(message: str, directory: Directory, *, headed: bool = False) -> Locat
             return Located(body, named[0] if len(named) == 1 else None, named)
 
     heading = splits[0][0] if splits and len(splits[0][0]) <= LONGEST_NAME else None
-    mentions = directory.names.mentions(message)
+    mentions = directory.mentions(message)
     everything = directory.narrow(mentions)
     meant = [mention for mention in mentions if not mention.set_aside]
     named = directory.narrow(meant)
@@ -42,6 +42,11 @@ def locate(message: str, directory: Directory, *, headed: bool = False) -> Locat
     unknown = found[1] if found and not directory.names.mentions(found[0]) else None
     if heading and (headed or (heading.istitle() and not unknown and not named)):
         unknown = heading
+    # "Golden Wok is bad: ..." names a known place; "Golden Wok Express: ..." may be another.
+    if heading and (inside := directory.names.mentions(heading)):
+        others = heading[: inside[0].span[0]] + heading[inside[-1].span[1] :]
+        if not re.search(r"\w [A-Z]|^ [A-Z]", others) and not directory.inside(inside[0].places[0]):
+            heading = unknown = None
     if len(named) == 1 and not (headed and heading):
         stall_unknown = unknown and directory.inside(named[0].id)
         if not stall_unknown:
@@ -55,7 +60,7 @@ def text_for(place: Place, message: str, directory: Directory) -> str:
     for heading, body in _splits(message):
         names = (place.name, place.full_name, *place.aliases)
         alike = max(fuzz.ratio(key(heading), key(name)) for name in names) >= 70
-        if alike or directory.called(heading):
+        if directory.called(heading) or (alike and not directory.names.mentions(heading)):
             return body
     return message
 

@@ -11,7 +11,7 @@ from bot.services.directory import DirectoryCache, Place
 from bot.services.reviewing import refuse_if_banned
 from storage import reviews
 from storage.database import Database
-from storage.schema import PUBLISHED, Ban, Report, Review, Status
+from storage.schema import PUBLISHED, WITHHELD, Ban, Report, Review, Status
 
 
 class Case(NamedTuple):
@@ -50,7 +50,7 @@ class Moderation:
 
     def hidden(self) -> list[Case]:
         with self._database.read() as session:
-            rows = reviews.newest(session, ~PUBLISHED)
+            rows = reviews.newest(session, WITHHELD)
         directory = self._directory.current()
         return [Case(review, directory[review.place_id], 0) for review in rows]
 
@@ -78,7 +78,14 @@ class Moderation:
             raise Refusal(
                 "Name the person by a review of theirs, as in #12, or by their Telegram id."
             )
-        return self.author_of(int(found[2])) if found[1] else int(found[2])
+        if found[1]:
+            return self.author_of(int(found[2]))
+        with self._database.read() as session:
+            number = int(found[2])
+            is_review = number < 2**31 and session.get(Review, number) is not None
+            if is_review and not reviews.count(session, Review.author_id == number):
+                raise Refusal(f'For the author of review {number}, write "#{number}".')
+        return number
 
     def ban(self, person_id: int) -> int:
         """Stop them posting and hide their reviews. Return how many."""

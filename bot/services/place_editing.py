@@ -1,14 +1,15 @@
-"""Adds, confirms, renames and merges places."""
+"""Adds, confirms, renames, merges and removes places."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from bot.errors import Refusal
 from bot.services.directory import DirectoryCache, Place
 from bot.services.names import key
-from storage import changes, places, schema
+from storage import changes, places, reviews, schema
 from storage.database import Database
 
 LONGEST_NAME = 120
@@ -48,6 +49,19 @@ class PlaceEditing:
     def confirm(self, place: Place) -> None:
         with self._editing() as session:
             session.get_one(schema.Place, place.id).confirmed = True
+
+    def remove(self, place: Place) -> None:
+        """Its hidden reviews go with it."""
+        with self._editing() as session:
+            here = schema.Review.place_id == place.id
+            if reviews.count(session, here, schema.PUBLISHED) or self._directory.current().inside(
+                place.id
+            ):
+                raise Refusal(
+                    f"{place.name} has reviews or stalls. Merge it, or hide its reviews first."
+                )
+            session.execute(delete(schema.Review).where(here, schema.WITHHELD))
+            places.drop_unused(session, [place.id])
 
     def rename(self, place: Place, name: str) -> None:
         """The old name stays as an alias, so that old habits and old files still find it."""

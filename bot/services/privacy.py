@@ -2,13 +2,15 @@
 
 from datetime import timedelta
 
+from sqlalchemy import select, update
+
 from bot.services.browsing import REVIEWS_A_PAGE, Page, last_page_within
 from bot.services.directory import DirectoryCache
 from bot.services.indexing import Indexer
 from bot.services.reviewing import Card
 from storage import people, reviews
 from storage.database import Database
-from storage.schema import Review, now
+from storage.schema import Ledger, Review, now
 
 KEPT_FOR = timedelta(days=7)  # drafts, and questions that nobody voted on
 
@@ -30,7 +32,15 @@ class Privacy:
         with self._database.write() as session:
             people.erase(session, person_id)
         self._indexer.current()
-        self._database.scrub()
+        self.scrub()
+
+    def scrub(self) -> None:
+        """Do what erasure still owes, if a crash or a long reader got in its way."""
+        with self._database.read() as session:
+            owed = session.scalar(select(Ledger.epoch).where(Ledger.scrubbed_epoch != Ledger.epoch))
+        if owed and self._database.scrub():
+            with self._database.write() as session:
+                session.execute(update(Ledger).values(scrubbed_epoch=owed))
 
     def expire(self) -> None:
         with self._database.write() as session:

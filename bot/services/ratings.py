@@ -1,7 +1,8 @@
 """A place's rating, and when a difference between two can be believed."""
 
 import math
-from dataclasses import astuple, dataclass
+import operator
+from dataclasses import dataclass
 
 # Lists are ordered as if each place also had this many middling votes,
 # so that one rave or one rant tops nothing.
@@ -21,7 +22,7 @@ class Score:
     predicted: int = 0  # reviews whose stars are the model's
 
     def __add__(self, other: "Score") -> "Score":
-        return Score(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Score(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
     def mean(self) -> float:

@@ -14,7 +14,7 @@ from bot.services.locating import locate, text_for
 from bot.services.typed_stars import typed_stars
 from storage import reviews
 from storage.database import Database
-from storage.schema import Ban, Draft, Review, now
+from storage.schema import Ban, Draft, Report, Review, now
 
 _DROP_DRAFT = delete(Draft).filter_by(
     chat_id=bindparam("chat_id"), message_id=bindparam("message_id")
@@ -42,9 +42,9 @@ class Reviewing:
 
     def publish(self, source: Source, text: str, place: Place, *, chosen: bool = False) -> Card:
         """Store the review of this message once, however often Telegram delivers it."""
-        review = Review(
-            **source._asdict(), place_id=place.id, place_chosen=chosen, written_at=now()
-        )
+        named = locate(text, self._directory.current()).place if chosen else place
+        review = Review(**source._asdict(), place_id=place.id, written_at=now())
+        review.named_place_id = named.id if named else None
         sure = self._write_text(review, text)
         with self._database.write() as session:
             refuse_if_banned(session, source.author_id)
@@ -52,7 +52,7 @@ class Reviewing:
             if stored is None:
                 reviews.add(session, [review])
             elif chosen:
-                was_at, stored.place_id, stored.place_chosen = stored.place_id, place.id, True
+                was_at, stored.place_id = stored.place_id, place.id
                 reviews.touch(session, stored, was_at=was_at)
             session.connection().execute(_DROP_DRAFT, source._asdict())
         return self._card(stored, sure) if stored else Card(review, place, sure)
@@ -66,22 +66,33 @@ class Reviewing:
         with self._database.read() as session:
             return self._card(_own(session, author_id, review_id))
 
-    def edit(self, author_id: int, review_id: int, message: str) -> Card:
-        """Take a new text. It moves the review if it names another place, unless one was tapped."""
+    def edit(
+        self, author_id: int, review_id: int, message: str, *, headed_only: bool = False
+    ) -> Card:
+        """Take a new text. What was tapped stands, unless the text now says something different.
+
+        A stored text has lost its heading, so in a rewrite a passing mention must not move it.
+        """
         before, directory = self.card(author_id, review_id), self._directory.current()
-        located = locate(message, directory)
-        keeps_place = before.review.place_chosen and located.text == message
-        place = before.place if keeps_place else located.place or before.place
+        located, place = locate(message, directory), before.place
+        named = None if headed_only and located.text == message else located.place
+        if named and (headed_only or named.id != before.review.named_place_id):
+            place = named
         edited = Review()
         sure = self._write_text(edited, text_for(place, message, directory))
         with self._database.write() as session:
             refuse_if_banned(session, author_id)
             review = _own(session, author_id, review_id)
-            was_typed = typed_stars(review.text, review.predicted_stars) == review.author_stars
-            if edited.author_stars or was_typed:  # stars that were tapped outlive an edit
+            typed_before = typed_stars(review.text, review.predicted_stars)
+            if edited.author_stars != typed_before and (
+                edited.author_stars or review.author_stars == typed_before
+            ):
                 review.author_stars = edited.author_stars
+            if named and not headed_only:
+                review.named_place_id = named.id
             was_at, review.place_id, review.text = review.place_id, place.id, edited.text
             reviews.take_analysis(session, review, edited, was_at=was_at)
+            session.execute(delete(Report).filter_by(review_id=review_id, settled=True))
         return Card(review, place, sure)
 
     def rate(self, author_id: int, review_id: int, stars: int) -> Card:

@@ -2,13 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
-
-from sqlalchemy import ColumnElement
-from sqlalchemy.orm import Session
 
 from bot.services import quotes
 from bot.services.directory import Directory, DirectoryCache, Place
@@ -16,10 +13,8 @@ from bot.services.profiles import NOT_A_DISH
 from bot.services.quotes import Quote
 from bot.services.ratings import LEAST_TO_COMPARE, Score
 from nlp.tags import TOPICS
-from storage import tallies
-from storage.database import Database
-from storage.schema import Review, Tag, now
-from storage.tallies import Sides, Slice, days_ago
+from storage.schema import now
+from storage.tallies import Example, Sides, Slice, Tallies, Tally, days_ago
 
 DEFAULT_DAYS = 7
 FEW_REVIEWS = 20
@@ -86,8 +81,8 @@ class Summary:
 
 
 class Summarising:
-    def __init__(self, database: Database, directory: DirectoryCache) -> None:
-        self._database, self._directory = database, directory
+    def __init__(self, tallies: Tallies, directory: DirectoryCache) -> None:
+        self._tallies, self._directory = tallies, directory
 
     def requested(self, words: str) -> tuple[Place | None, int]:
         """Read "[Place] [7d|30d|all]"."""
@@ -107,17 +102,20 @@ class Summarising:
         directory = self._directory.current()
         places = directory.with_stalls([place.id for place in scope]) if scope else None
         part = Slice(places, start, end)
-        earlier = Slice(places, start - ((end or now()) - start), start) if start else None
-        with self._database.read() as session:
-            scores = _scores(session, part)
-            scores_before = _scores(session, earlier) if earlier else {}
-            score, before = sum(scores.values(), Score()), sum(scores_before.values(), Score())
-            topics = tallies.sides(session, part, [Tag.topic])
-            topics_before = tallies.sides(session, earlier, [Tag.topic]) if earlier else {}
-            known = tallies.reviewed_before(session, scores, start) if start else set(scores)
-            writer = _Remarks(session, part, directory)
-            praised, criticised = writer.dishes(score.reviews)
-            remarks = [writer.topic(t, topics[t,]) for t in TOPICS[:-1] if (t,) in topics]
+        tally = self._tallies.now().within(Slice(places))
+        during = tally.within(Slice(None, start, end))
+        period = (end or now()) - start if start else None
+        earlier = tally.within(
+            Slice(None, start - period, start) if start and period else Slice([])
+        )
+        scores, scores_before = _scores(during), _scores(earlier)
+        score, before = sum(scores.values(), Score()), sum(scores_before.values(), Score())
+        known = tally.reviewed_before(start) if start else set(scores)
+
+        writer = _Remarks(self._tallies, during, directory)
+        praised, criticised = writer.dishes(score.reviews)
+        topics, topics_before = during.sides_by_topic(), earlier.sides_by_topic()
+        remarks = [writer.topic(topic, topics[topic]) for topic in TOPICS[:-1] if topic in topics]
         reviewed = [
             Rated(directory[place], s, s.change_from(scores_before.get(place, Score()), STRICT))
             for place, s in sorted(scores.items(), key=lambda item: -item[1].shrunken)
@@ -125,9 +123,7 @@ class Summarising:
         ]
         surges = [
             Surge(
-                topic.about,
-                topic.sides.negative,
-                topics_before.get((topic.about,), Sides()).negative,
+                topic.about, topic.sides.negative, topics_before.get(topic.about, Sides()).negative
             )
             for topic in remarks
         ]
@@ -135,7 +131,7 @@ class Summarising:
             scope=scope,
             part=part,
             score=score,
-            before=before if earlier else None,
+            before=before if start else None,
             topics=remarks,
             praised=praised,
             criticised=criticised,
@@ -144,62 +140,52 @@ class Summarising:
             surges=[surge for surge in surges if _is_real(surge, score.people, before.people)],
         )
 
-    def stars_over_time(self, summary: Summary) -> list[tuple[datetime, int]]:
-        with self._database.read() as session:
-            return tallies.dated_stars(session, summary.part)
+    def stars_over_time(self, summary: Summary) -> list[tuple[float, int]]:
+        return self._tallies.now().within(summary.part).dated_stars()
 
 
 class _Remarks:
     """Finds each claim its quote, using a sentence twice only if there is no other."""
 
-    def __init__(self, session: Session, part: Slice, directory: Directory) -> None:
-        self._session, self._part, self._directory = session, part, directory
+    def __init__(self, tallies: Tallies, tally: Tally, directory: Directory) -> None:
+        self._tallies, self._tally, self._places = tallies, tally, directory.places
         self._used: set[str] = set()
 
     def topic(self, topic: str, sides: Sides) -> Remark:
         leading = "positive" if sides.positive > sides.negative else "negative"
         sentiment = leading if sides.positive or sides.negative else "neutral"
-        return self._remark(topic, sides, None, Tag.topic == topic, Tag.sentiment == sentiment)
+        quote, _ = self._quote(self._tally.on(topic).feeling(sentiment))
+        return Remark(topic, sides, quote, self._places.get(quote.place_id if quote else 0))
 
     def dishes(self, reviews: int) -> tuple[list[Remark], list[Remark]]:
-        is_dish = Tag.topic == "food", Tag.subject.not_in(NOT_A_DISH)
-        counted = tallies.sides(self._session, self._part, [Review.place_id, Tag.subject], *is_dish)
+        dishes = self._tally.on("food").not_about(NOT_A_DISH)
+        least = 1 if reviews < FEW_REVIEWS else 2  # among many, one voice is noise
 
-        def leaders(sign: int, sentiment: str) -> list[Remark]:
-            lead = {dish: sign * (s.positive - s.negative) for dish, s in counted.items()}
-            ranked = sorted(lead, key=lambda dish: (-lead[dish], -len(dish[1].split()), dish))
-            least = 1 if reviews < FEW_REVIEWS else 2  # among many, one voice is noise
-            kept = [dish for dish in ranked[:LISTED] if lead[dish] >= least]
-            return [
-                self._remark(
-                    dish,
-                    counted[place, dish],
-                    self._directory.places.get(place),
-                    *is_dish,
-                    Tag.subject == dish,
-                    Tag.sentiment == sentiment,
-                )
-                for place, dish in kept
-            ]
+        def lead(sides: Sides) -> int:
+            return abs(sides.positive - sides.negative)
 
-        return leaders(1, "positive"), leaders(-1, "negative")
+        def remarks(leaders: list[tuple[int, str, Sides]], sentiment: str) -> Iterator[Remark]:
+            # Where leads are equal, "chicken rice" says more than "rice".
+            leaders.sort(key=lambda each: (-lead(each[2]), -each[1].count(" ")))
+            for place, dish, sides in (each for each in leaders[:LISTED] if lead(each[2]) >= least):
+                tally = dishes.about(dish, kinds=False).within(Slice([place])).feeling(sentiment)
+                quote, examples = self._quote(tally)
+                for tag, text, _ in examples[:1]:  # as it was written: "noodles", not "noodle"
+                    name = text[tag.target_start : tag.target_end].lower()
+                    yield Remark(name, sides, quote, self._places.get(place), tag.id)
 
-    def _remark(
-        self, about: str, sides: Sides, place: Place | None, *which: ColumnElement[bool]
-    ) -> Remark:
-        part = Slice([place.id], self._part.start, self._part.end) if place else self._part
-        examples = tallies.examples(self._session, part, *which)
+        praised, criticised = dishes.leaders(10 * LISTED)
+        return list(remarks(praised, "positive")), list(remarks(criticised, "negative"))
+
+    def _quote(self, tally: Tally) -> tuple[Quote | None, list[Example]]:
+        examples = self._tallies.examples(tally)
         if quote := quotes.best(examples, self._used):
             self._used.add(quote.text)
-        if place and examples:  # a dish reads better as it was written: "noodles", not "noodle"
-            tag, text, _ = examples[0]
-            about = text[tag.target_start : tag.target_end].lower()
-        place = place or self._directory.places.get(quote.place_id if quote else 0)
-        return Remark(about, sides, quote, place, examples[0].tag.id if examples else 0)
+        return quote, examples
 
 
-def _scores(session: Session, part: Slice) -> dict[int, Score]:
-    return {place: Score(*votes) for place, votes in tallies.votes(session, part).items()}
+def _scores(tally: Tally) -> dict[int, Score]:
+    return {place: Score(*votes) for place, votes in tally.votes().items()}
 
 
 def _is_real(surge: Surge, people: int, people_before: int) -> bool:

@@ -13,7 +13,7 @@ from bot.services import hours
 from bot.services.directory import Directory, Place
 from bot.services.indexing import Indexer
 from bot.services.models import Models
-from bot.services.names import LEADS_TO_A_PLACE, Mention
+from bot.services.names import LEADS_TO_A_PLACE, Mention, key
 from nlp.intent import LONGEST, Reading
 from nlp.text import Span, overlap
 from retrieval.index import IndexUnavailable
@@ -52,7 +52,7 @@ class Understanding:
 
 def diet_key(diet: str) -> str:
     """Give "Halal-certified" and "halal" the same form."""
-    words = diet.casefold().replace("-", " ").replace("_", " ")
+    words = key(diet.replace("_", " "))
     qualifiers = r"(?: (?:certified|friendly|options?|only|food))?"
     known = (d for d, forms in DIETS.items() if re.fullmatch(f"(?:{forms}){qualifiers}", words))
     return next(known, words)
@@ -73,7 +73,7 @@ class Interpreter:
         text = text[:LONGEST]
         reading = reading or self._models.intent.read(text)
         lower = "".join(character.lower()[0] for character in text)  # keeps every offset
-        mentions = [m for m in directory.names.mentions(text) if self._is_name(m, text, reading)]
+        mentions = [m for m in directory.mentions(text) if self._is_name(m, text, reading)]
         avoided = [m for m in mentions if _avoided(m, reading)]
         named = directory.narrow([mention for mention in mentions if mention not in avoided])
         names = [mention.span for mention in mentions]
@@ -128,10 +128,8 @@ class Interpreter:
             return True
         if not any(overlap(mention.span, span) for span in (*reading.sought, *reading.unwanted)):
             return True
-        words = text[slice(*mention.span)].lower().split()
-        profiles = self._indexer.profiles
-        elsewhere = [p.dish_words for i, p in profiles.of.items() if i not in mention.places]
-        return not mention.typos and not any(dishes.issuperset(words) for dishes in elsewhere)
+        sellers = self._indexer.profiles.selling(text[slice(*mention.span)].lower())
+        return not mention.typos and sellers <= set(mention.places)
 
     def _selling(self, dishes: Iterable[str]) -> set[int]:
         catalogue = self._indexer.profiles.catalogue
@@ -141,11 +139,10 @@ class Interpreter:
 
     def _respelt(self, wording: str, focus: str) -> tuple[str, str]:
         """Replace a word that nobody has written with the dish that it nearly spells."""
-        dishes = self._indexer.profiles.dish_words
         for word in list(dict.fromkeys(re.findall(r"[a-z]{4,}", focus)))[:8]:
-            if word in dishes or self._models.embedder.knows(word) or self._is_written(word):
+            if self._models.embedder.knows(word) or self._is_written(word):
                 continue
-            similar = sorted(dish for dish in dishes if dish[0] == word[0])
+            similar = self._indexer.profiles.dishes(word[0])
             slips = 2 if len(word) >= 7 else 1
             if near := process.extractOne(word, similar, scorer=OSA.distance, score_cutoff=slips):
                 wording, focus = (t.replace(word, near[0]) for t in (wording, focus))

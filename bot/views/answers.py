@@ -26,6 +26,8 @@ def answer(answer: Answer, message_id: int, *, guessed: bool = False, private: b
     first = answer.page * PAGE + 1
     if answer.verdict:
         text = _verdict(answer.suggestions[0], answer.verdict)
+    elif answer.states_facts:
+        text = _facts(answer)
     else:
         blocks = [f"{n}. {_block(s)}" for n, s in enumerate(answer.suggestions, first)]
         text = "\n\n".join(filter(None, [_conditions(answer), *blocks, _hint(answer, private)]))
@@ -100,6 +102,17 @@ def _verdict(suggestion: Suggestion, verdict: Verdict) -> str:
         verdict.praise and f"👍 {quoted(verdict.praise.text)}",
         verdict.complaint and f"👎 {quoted(verdict.complaint.text)}",
     )
+
+
+def _facts(answer: Answer) -> str:
+    asked, [suggestion] = answer.asked, answer.suggestions
+    place = suggestion.place
+    hours = "I haven't been told its opening hours."
+    if place.hours:
+        is_open = place.id in (asked.query.places or ())
+        hours = f"🕒 {'Open' if is_open else 'Closed'} now · {plain(place.hours, 200)}"
+    diets = (f"It is listed as {plain(diet)}." for diet in asked.diets)
+    return lines(_title(suggestion), "", *diets, hours if asked.open_now else None)
 
 
 def _conditions(answer: Answer) -> str | None:

@@ -24,12 +24,12 @@ _drawing = threading.Lock()  # matplotlib's font cache is not safe to share betw
 
 
 def chart(
-    summary: Summary, days: int, stars: Sequence[tuple[datetime, int]], zone: tzinfo
+    summary: Summary, days: int, stars: Sequence[tuple[float, int]], zone: tzinfo
 ) -> View | None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    dated = [(when.astimezone(zone).date(), number) for when, number in stars]
+    dated = [(datetime.fromtimestamp(when, zone).date(), number) for when, number in stars]
     heights = [3.0] * bool(dated) + [1 + 0.45 * len(summary.topics)] * bool(summary.topics)
     if not heights:
         return None

@@ -19,6 +19,7 @@ def queue(page: Page[Case | Place]) -> View:
             f"A student added {heading(item)} (#{item.id}). Confirm it, or:",
             f"<code>/rename #{item.id} -&gt; Right name</code>",
             f"<code>/merge #{item.id} -&gt; Known place</code>",
+            f"<code>/removeplace #{item.id}</code>",
         )
         actions = [button("✅ Confirm", "confirm", item.id)]
     else:

@@ -17,7 +17,6 @@ from bot.views.wording import (
     heading,
     lines,
     paging,
-    period,
     plain,
     quoted,
     rating,
@@ -116,7 +115,7 @@ def reviews(found: ReviewList, zone: tzinfo) -> View:
     title = dotted(
         heading(found.place) if found.place else "<b>Campus</b>",
         found.about and plain(found.about),
-        period(selection.days) if selection.days else None,
+        f"since {day(selection.start, zone)}" if selection.start else None,
         count(page.total, "review"),
     )
     blocks, flags = [], []

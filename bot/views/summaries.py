@@ -1,6 +1,7 @@
 """Summaries, digests and alerts."""
 
-import math
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bot.services.alerts import WINDOW, Trouble
@@ -17,6 +18,7 @@ from bot.views.wording import (
     colour,
     count,
     dotted,
+    fitted,
     heading,
     lines,
     period,
@@ -45,27 +47,24 @@ def summary(summary: Summary, days: int) -> View:
             lines(title, "No reviews in this period." if days else "No reviews yet."), [others]
         )
 
-    def behind(label: str, *selection: Any) -> Button:
-        return button(label, "reviews", *Selection(*selection), 0, new_message=True)
-
+    behind = partial(_behind, summary.part.start)
     topics = [
         behind(
             f"{colour(t.sides)} {t.about.capitalize()}",
             place_id,
-            days,
             "topic",
             TOPICS.index(t.about),
         )
         for t in summary.topics
     ]
     dishes = [
-        behind(f"{colour(d.sides)} {shorten(d.about, 24)}", d.place.id, days, "subject", d.tag_id)
+        behind(f"{colour(d.sides)} {shorten(d.about, 24)}", d.place.id, "subject", d.tag_id)
         for d in (*summary.praised, *summary.criticised)
         if d.place
     ]
     named = dict.fromkeys(rated.place for rated in (*summary.movers, *summary.best, *summary.worst))
-    stalls = [behind(shorten(place.name, 24), place.id, days) for place in named]
-    everything = behind(f"All {count(summary.score.reviews, 'review')}", place_id, days)
+    stalls = [behind(shorten(place.name, 24), place.id) for place in named]
+    everything = behind(f"All {count(summary.score.reviews, 'review')}", place_id)
     keyboard = [
         *rows_of(topics, 3),
         *rows_of(dishes, 2),
@@ -76,17 +75,12 @@ def summary(summary: Summary, days: int) -> View:
 
 
 def digest(summary: Summary) -> View:
-    start, end = summary.part.start, summary.part.end
-    days = max(1, math.ceil((end - start).total_seconds() / 86400 - 0.05)) if start and end else 0
     busiest = sorted(summary.reviewed, key=lambda rated: -rated.score.reviews)
     named = [f"{plain(r.place.name, NAME)} ({r.score.reviews})" for r in busiest[:PLACES_IN_DIGEST]]
     more = f" and {len(busiest) - len(named)} more" if len(busiest) > len(named) else ""
     title = dotted(f"🗞 {_scope(summary)}", "since the last digest")
     buttons = [
-        button(
-            shorten(r.place.name, 24), "reviews", *Selection(r.place.id, days), 0, new_message=True
-        )
-        for r in busiest[:6]
+        _behind(summary.part.start, shorten(r.place.name, 24), r.place.id) for r in busiest[:6]
     ]
     return View(
         _sections(summary, title, f"Reviewed: {', '.join(named)}{more}"), rows_of(buttons, 2)
@@ -100,8 +94,7 @@ def alert(trouble: Trouble) -> View:
         f"{period(WINDOW.days)}. These are their words; nobody has checked them.",
         *(quoted(report, 200) for report in trouble.reports[:5]),
     )
-    selection = Selection(trouble.place.id, WINDOW.days)
-    return View(text, [[button("Read the reviews", "reviews", *selection, 0, new_message=True)]])
+    return View(text, [[_behind(trouble.since, "Read the reviews", trouble.place.id)]])
 
 
 def plan(plan: Plan, zone: str) -> View:
@@ -153,6 +146,13 @@ def as_json(summary: Summary, days: int) -> dict[str, Any]:
     }
 
 
+def _behind(
+    start: datetime | None, label: str, place_id: int, by: str = "all", number: int = 0
+) -> Button:
+    """Open the reviews that a line has counted."""
+    return button(label, "reviews", *Selection.of(place_id, start, by, number), 0, new_message=True)
+
+
 def _sections(summary: Summary, title: str, reviewed: str | None = None) -> str:
     several = len(summary.reviewed) > 1
     new = ", ".join(plain(place.name, NAME) for place in summary.new[:4])
@@ -179,7 +179,7 @@ def _sections(summary: Summary, title: str, reviewed: str | None = None) -> str:
         lines(*topics),
         lines(*dishes),
     )
-    return "\n\n".join(filter(None, blocks))
+    return fitted("\n\n".join(filter(None, blocks)))
 
 
 def _headline(summary: Summary) -> tuple[str, str | None]:

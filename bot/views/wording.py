@@ -12,6 +12,7 @@ from bot.services.ratings import Score
 from bot.views.message import Button, button
 from storage.tallies import Sides
 
+LONGEST_MESSAGE = 4096
 COLOURS = {"positive": "🟢", "neutral": "🟡", "negative": "🔴"}
 
 
@@ -44,6 +45,13 @@ def printable(text: str) -> str:
 
 def without_markup(markup: str) -> str:
     return printable(html.unescape(re.sub(r"</?\w+>", "", markup)))
+
+
+def fitted(markup: str) -> str:
+    """Drop lines from the end until Telegram will take it. No tag may span lines."""
+    while len(without_markup(markup).encode("utf-16-le")) > 2 * LONGEST_MESSAGE:
+        markup = markup.rpartition("\n")[0]
+    return markup
 
 
 def bold(text: str, limit: int = 120) -> str:

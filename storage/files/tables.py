@@ -170,7 +170,7 @@ class _Table:
                 raise BadFile(
                     f"{where}: more values than columns. Put text that has a separator in quotes."
                 )
-            if any(str(cell).strip() for cell in cells) and self._keys(cells[:2]) != keys[:2]:
+            if any(str(cell).strip() for cell in cells) and self._keys(cells) != keys:
                 padded = [*cells, *[""] * len(keys)]
                 rows.append(Row(where, dict(zip(keys, padded, strict=False))))
         return rows

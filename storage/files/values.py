@@ -2,7 +2,9 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
@@ -10,7 +12,7 @@ from dateutil import parser
 
 _STARS = re.compile(r"([1-5])(?:[.,]0+)?\s*(?:(?:/|out of)\s*5)?\s*(?:stars?|[★⭐*])?")
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null"}
-_TWO_WAYS = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2}")
+_TWO_WAYS = re.compile(r"(?<![\d/.-])(\d{1,2})[/. -](\d{1,2})[/. -]\d{2}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SIGNED_ZONE = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")  # dateutil reads GMT+8 as eight hours behind
 
@@ -18,7 +20,8 @@ _SIGNED_ZONE = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")  # dateutil reads GMT+8 as
 def text(cell: Any) -> str:
     if isinstance(cell, dict | list):
         raise ValueError("expected text but found a list or an object")
-    return storable(cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+    unpadded = cell.strip("\0") if isinstance(cell, str) else cell
+    return storable(unpadded).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def storable(cell: Any) -> str:
@@ -38,11 +41,11 @@ def names(cell: Any) -> list[str]:
         except ValueError:
             raise ValueError(f"{cell!r} is neither a JSON array nor a ;-separated list") from None
     parts = cell if isinstance(cell, list) else text(cell).split(";")
-    return list(dict.fromkeys(filter(None, map(name, parts))))
+    return [each for each in dict.fromkeys(map(name, parts)) if _folded(each) not in _NO_VALUE]
 
 
 def stars(cell: Any) -> int | None:
-    written = text(cell).casefold().replace("\ufe0f", "")
+    written = _folded(cell).replace("\ufe0f", "")
     if written in _NO_VALUE:
         return None
     if found := _STARS.fullmatch(written):
@@ -53,17 +56,18 @@ def stars(cell: Any) -> int | None:
 
 
 def degrees(cell: Any, limit: int) -> float | None:
-    written = text(cell).replace(",", ".").replace("\u2212", "-")
-    if written.casefold() in _NO_VALUE:
+    written = _folded(cell).replace(",", ".").replace("\u2212", "-")
+    if written in _NO_VALUE:
         return None
-    if not re.fullmatch(r"[+-]?\d*\.?\d+", written) or abs(float(written)) > limit:
-        raise ValueError(f"{written[:30]!r} is not a number of degrees from -{limit} to {limit}")
-    return float(written)
+    with suppress(ValueError):
+        if abs(float(written)) <= limit:
+            return float(written)
+    raise ValueError(f"{written[:30]!r} is not a number of degrees from -{limit} to {limit}")
 
 
 def day_comes_first(cells: Iterable[Any]) -> bool | None:
     """Say how a file writes 03/04/2026, if its other dates settle it."""
-    pairs = [(int(f[1]), int(f[2])) for cell in cells if (f := _TWO_WAYS.match(str(cell).strip()))]
+    pairs = [(int(f[1]), int(f[2])) for cell in cells if (f := _TWO_WAYS.search(str(cell).strip()))]
     day_first, month_first = any(a > 12 for a, _ in pairs), any(b > 12 for _, b in pairs)
     return day_first if day_first != month_first else None
 
@@ -85,7 +89,7 @@ def _parse(written: str, day_first: bool | None) -> datetime:
         return datetime.fromisoformat(written)
     except ValueError:
         pass
-    pair = _TWO_WAYS.match(written)
+    pair = _TWO_WAYS.search(written)
     day, month = (int(pair[1]), int(pair[2])) if pair else (0, 0)
     if day != month and max(day, month) <= 12 and day_first is None:
         raise ValueError(f"the date {written!r} reads two ways; use --day-first or --month-first")
@@ -100,3 +104,7 @@ def _parse(written: str, day_first: bool | None) -> datetime:
     except (ValueError, OverflowError):
         raise ValueError(f"{written[:40]!r} is not a whole date, such as 2026-03-31") from None
     return found
+
+
+def _folded(cell: Any) -> str:
+    return unicodedata.normalize("NFKC", text(cell)).casefold()

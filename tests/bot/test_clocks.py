@@ -33,7 +33,10 @@ def test_opening_hours(written, day, hour, is_open):
     assert hours.is_open(written, MONDAY + timedelta(day, hours=hour)) == is_open
 
 
-@pytest.mark.parametrize("written", ["lunchtime", "Mon-Fri", "9-5", "5-9pm", "25:00-26:00"])
+@pytest.mark.parametrize(
+    "written",
+    ["lunchtime", "Mon-Fri", "9-5", "5-9pm", "25:00-26:00", "Mon 8am-8pm; closed Sat; Sun 9am-1pm"],
+)
 def test_unclear_hours_are_refused(written):
     with pytest.raises(ValueError, match="unclear"):
         hours.parse(written)

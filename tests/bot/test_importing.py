@@ -1,8 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from bot.errors import Refusal
 from bot.services import exporting
+from storage import reviews
 from storage.files.tables import Row, read_rows
+from storage.staging import Stage
 from tests.conftest import add_reviews, exported
 
 SOUP = {"place": "Stall", "text": "Good soup"}
@@ -92,3 +96,33 @@ def test_an_export_comes_back_whole_and_no_prediction_becomes_a_rating(
     assert exported(empty_app) == exported(app)
     assert any(review["author_stars"] is None for review in exported(empty_app))
     assert app.importer.reviews([rows]).added == 0
+
+
+def test_the_same_files_add_nothing_after_a_rename(empty_app):
+    for _ in range(2):
+        add_places(empty_app, {"name": "Stall", "aliases": "nook"})
+        add_reviews(empty_app, SOUP)
+        empty_app.editing.rename(empty_app.directory.current().find("Stall"), "Kiosk")
+    assert [review["place"] for review in exported(empty_app)] == ["Kiosk"]
+
+
+def test_an_import_is_unseen_until_whole_and_leaves_nothing_if_stopped(empty_app, monkeypatch):
+    add = Stage.add
+
+    def add_and_stop(stage, *batch):
+        add(stage, *batch)
+        assert (exported(empty_app), empty_app.moderation.hidden()) == ([], [])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Stage, "add", add_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        add_reviews(empty_app, SOUP)
+    with empty_app.database.read() as session:
+        assert (reviews.count(session), empty_app.directory.current().places) == (0, {})
+
+
+def test_two_imports_at_once_store_a_file_once(empty_app):
+    rows = [SOUP | {"id": number} for number in range(100)]
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda _: add_reviews(empty_app, *rows), range(2)))
+    assert len(exported(empty_app)) == 100

@@ -25,6 +25,7 @@ DIRECTORY = Directory(
         id=n,
         name=name,
         canteen_id=canteen,
+        confirmed=True,
         aliases=[],
         diet=[],
         categories=["chicken rice"] * (n == 4),

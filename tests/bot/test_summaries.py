@@ -1,13 +1,19 @@
+from collections import Counter, defaultdict
 from datetime import timedelta
+from statistics import mean
 
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.app import scratch_app
 from bot.services.reviewing import Source
 from bot.views import summaries
 from bot.views.wording import shorten
 from storage.schema import now
-from tests.conftest import add_reviews, exported
+from tests.conftest import add_reviews, exported, settings_for
+
+SAID = "Tasty soup.", "Bland soup, rude staff.", "Friendly staff, 2/5", "Lunch."
 
 
 def rated(place, stars, days_ago, text="Lunch."):
@@ -74,3 +80,29 @@ def test_shortened_text_fits_in_utf16(text, limit):
     short = shorten(text, limit)
     assert len(short.encode("utf-16-le")) <= 2 * limit
     assert text.startswith(short.removesuffix("…"))
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 3), st.sampled_from(["Alpha", "Bravo"]), st.sampled_from(SAID)),
+        max_size=12,
+    )
+)
+@settings(max_examples=15)
+def test_counts_agree_with_counting_by_hand(models, posts):
+    with scratch_app(settings_for("unused"), models) as app:
+        stars, leans = defaultdict(list), Counter()
+        for message, (person, name, text) in enumerate(posts):
+            place = app.editing.add(name, None)
+            review = app.reviewing.publish(Source(person, person, message), text, place).review
+            app.tallies.now()  # so that the arrays are updated, and not just read once
+            stars[person, name].append(review.stars)
+            for tag in review.tags:
+                leans[tag.topic, person, name] += {"positive": 1, "negative": -1}.get(
+                    tag.sentiment, 0
+                )
+        summary = app.summarising.last_days(None, 0)
+    assert summary.score.total == pytest.approx(sum(map(mean, stars.values())))
+    for topic in summary.topics:
+        signs = [(lean > 0) - (lean < 0) for key, lean in leans.items() if key[0] == topic.about]
+        assert topic.sides == (signs.count(1), signs.count(0), signs.count(-1))

@@ -105,7 +105,7 @@ async def test_diets_come_only_from_declarations(app, student):
 
 
 async def test_open_now_goes_by_declared_hours(app, student):
-    hours = {"Taco Van": "24/7", "Taco Hut": "Daily closed"}
+    hours = {"Taco Van": "24/7", "Taco Hut": "Mon-Sun closed"}
     app.importer.places(
         [Row("", {"name": n, "hours": h, "categories": "tacos"}) for n, h in hours.items()]
     )
@@ -159,3 +159,12 @@ async def test_inline_mode_offers_place_cards(student, query, place):
 async def test_small_talk_is_answered_and_not_published(app, student, text):
     assert "I'm Food Hunter" in (await student.say(text)).text
     assert not exported(app, text)
+
+
+@pytest.mark.parametrize(
+    ("hours", "said"),
+    [("24/7", "Open now"), ("Mon-Sun closed", "Closed now"), ("", "haven't been told")],
+)
+async def test_whether_one_place_is_open(app, student, hours, said):
+    app.importer.places([Row("", {"name": "Taco Van", "hours": hours})])
+    assert said in (await student.say("/ask is Taco Van open now?")).text

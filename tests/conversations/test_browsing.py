@@ -50,7 +50,7 @@ async def test_a_summary_has_a_chart_and_each_line_leads_to_its_reviews(student,
     assert "Cluck Tower" in summary.text
     assert "Pandan Feather" not in summary.text
     behind = await student.tap(summary, "Food")
-    assert (behind.method, "Saga Terrace · food · last 30 days" in behind.text) == (
+    assert (behind.method, "Saga Terrace · food · since " in behind.text) == (
         "sendMessage",
         True,
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.delivery.throttle import BURST
+from bot.delivery.throttle import BURST, Pass, Throttle
 from tests.conftest import OWNER, exported
 
 
@@ -76,3 +76,39 @@ async def test_a_flood_is_told_once_and_holds_nobody_up(student, friend, telegra
     replies = [call.text for call in telegram.said_to(student.id)]
     assert sum("a lot at once" in text for text in replies) == 1
     assert BURST <= sum("What I keep" in text for text in replies) < BURST + 20
+
+
+async def test_a_kept_review_can_be_reported_again_once_edited(
+    app, reported, owner, student, friend
+):
+    await owner.tap(reported, "Keep")
+    await student.edit(student.last, "/review Cluck Tower: now with more spam")
+    await friend.tap(
+        await friend.say("/places"), data=reported.data("Hide").replace("hide", "report")
+    )
+    await friend.settle()
+    assert "more spam" in (await owner.say("/reports")).text
+
+
+async def test_an_edit_does_not_run_a_command_again(app, reported, owner, student, telegram):
+    await owner.say(f"/ban {student.id}")
+    ban = owner.last
+    await owner.say(f"/unban {student.id}")
+    await telegram.push(edited_message=ban | {"edit_date": 1})
+    await owner.settle()
+    assert exported(app, "gizzards")
+    assert '"#7"' in (await owner.say("/ban 7")).text
+
+
+async def test_only_a_place_without_reviews_can_be_removed(app, owner):
+    await owner.say("/addplace Taco Van")
+    assert "is removed" in (await owner.say("/removeplace Taco Van")).text
+    assert "has reviews" in (await owner.say("/removeplace Cluck Tower")).text
+    assert not app.directory.current().called("Taco Van")
+
+
+def test_an_outage_costs_nobody_their_turn():
+    throttle = Throttle()
+    redelivered = [throttle.admit(7, update_id, 0) for _ in range(20) for update_id in range(15)]
+    backlog = [throttle.admit(8, 100 + minute, 60 * minute) for minute in range(3 * BURST)]
+    assert set(redelivered + backlog) == {Pass.YES}

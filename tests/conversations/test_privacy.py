@@ -3,6 +3,7 @@ from datetime import timedelta
 
 from sqlalchemy import BigInteger, func, select, update
 
+from bot.services.reviewing import Source
 from storage.people import PERSONAL_COLUMNS
 from storage.schema import Base, Draft, Question, now
 from tests.conftest import exported
@@ -64,7 +65,7 @@ def test_erasure_knows_every_column_that_names_a_person():
     about_people = {
         (t, c) for t, c in ids if c not in ("chat_id", "message_id", "thread_id", "update_id")
     }
-    assert about_people - erased == {("bans", "person_id")}
+    assert about_people - erased == {("bans", "person_id"), ("inbox", "person_id")}
 
 
 async def test_drafts_and_questions_expire_as_privacy_says(app, student):
@@ -82,3 +83,17 @@ async def test_drafts_and_questions_expire_as_privacy_says(app, student):
                 left,
                 left,
             ]
+
+
+def test_a_long_reader_only_delays_the_scrub(app):
+    app.reviewing.publish(Source(7, 7, 1), "zanzibar cake", app.directory.current().find("Saga"))
+
+    def lingers():
+        return any(b"zanzibar" in file.read_bytes() for file in app.settings.data_dir.glob("*.db*"))
+
+    with app.database.snapshot() as reader:
+        reader.execute(select(Draft)).all()
+        app.privacy.forget(7)
+    assert lingers()
+    app.privacy.scrub()
+    assert not lingers()

@@ -193,3 +193,48 @@ async def test_a_forged_button_changes_nothing(app, student, data):
     before, shown = exported(app), await student.say("/places")
     assert (await student.tap(shown, data=data)).method == "answerCallbackQuery"
     assert exported(app) == before
+
+
+async def test_a_typo_fix_keeps_the_tapped_place_and_stars_over_the_typed_ones(app, student):
+    card = await student.say("/review Cluck Tower: good laksa brooth 4/5")
+    message = student.last
+    await student.tap(card, "2")
+    await student.tap(await student.tap(card, "Wrong place"), "Low Tide")
+    await student.edit(message, "/review Cluck Tower: good laksa broth 4/5")
+    [review] = exported(app, "good laksa broth")
+    assert (review["place"], review["stars"]) == ("Low Tide Laksa", 2)
+
+
+async def test_a_rewrite_is_not_moved_by_a_place_it_mentions(app, student):
+    await student.say("/review Cluck Tower: tastey gizzards, cheaper at Mee Semester")
+    prompt = await student.tap(await student.say("/mine"), "Edit")
+    await student.say("tasty gizzards, cheaper at Mee Semester", reply_to_message=prompt.message)
+    assert exported(app, "tasty gizzards")[0]["place"] == "Cluck Tower"
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "stars"),
+    [("Cluck Tower 2/5: gizzards", None, 2), ("Cluck Tower: ⭐⭐⭐⭐", "⭐⭐⭐⭐", 4)],
+)
+async def test_no_word_or_star_is_lost_with_the_heading(app, student, message, text, stars):
+    await student.say(f"/review {message}")
+    review = exported(app)[-1]
+    assert (review["text"], review["author_stars"]) == (text or message, stars)
+
+
+async def test_a_name_delivered_twice_publishes_one_draft(app, student, telegram):
+    for text in ("soggy gizzards", "crisp gizzards"):
+        await student.say(f"/review {text}")
+    await student.say("Cluck Tower")
+    await telegram.push(message=student.last)
+    await student.settle()
+    assert [review["text"] for review in exported(app, "gizzards")] == ["crisp gizzards"]
+
+
+async def test_a_student_s_place_cannot_take_over_a_common_word(app, student, friend):
+    card = await student.tap(
+        await student.tap(await student.say("/review Where: fine"), "Add"), "alone"
+    )
+    assert "Low Tide" in (await friend.say("where can I get good laksa?")).text
+    await student.tap(card, "Undo")
+    assert not app.directory.current().called("Where")

@@ -54,7 +54,6 @@ def test_categories_are_derived_from_what_reviews_praise(empty_app):
 
 
 def test_a_declared_category_answers_without_a_review(app):
-    app.editing.add("Taqueria", None)
     add_reviews(app, {"place": "Taqueria", "text": "Went on Monday.", "categories": "mexican"})
     assert app.answering.answer("any mexican food?").suggestions[0].place.name == "Taqueria"
 

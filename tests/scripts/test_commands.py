@@ -54,6 +54,8 @@ def test_an_operator_s_first_day(here):
     here.call("reindex")
     here.call("backup", "saved.zip")
     assert "2 reviews" in here.call("restore", "saved.zip", data_dir=here.folder / "elsewhere")
+    (here.folder / "data" / "foodhunter.db").write_bytes(b"damaged" * 1000)
+    assert "2 reviews" in here.call("restore", "saved.zip", "--replace")
 
 
 def test_analyze_answers_each_row_in_order(here):

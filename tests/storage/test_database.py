@@ -101,6 +101,7 @@ def test_a_backup_under_load_restores_the_same_data(campus, empty_app, tmp_path)
     assert len(restored) >= 230
     assert restored == exported(campus)[: len(restored)]
 
+    campus.indexer.current()
     upkeep.backup(campus, tmp_path / "still.zip")
     with pytest.raises(Refusal, match="--replace"):
         upkeep.restore(empty_app, tmp_path / "still.zip", replace=False)

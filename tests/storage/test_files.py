@@ -42,6 +42,10 @@ def read(path, layout=None):
             .encode(),
         ),
         ("a.csv", f'Survey of "5" stalls,,\n\n{CLEAN},,\n\n'.encode()),
+        (
+            "a.csv",
+            (",," + CLEAN.replace("\nNA", "\n,,NA").replace("\n007", "\n,,007")).encode(),
+        ),
         ("A.CSV.GZ", gzip.compress(CLEAN.encode())),
         ("a.jsonl", AS_JSON.encode("utf-8-sig") + b"\n"),
         ("a.jsonl.gz", gzip.compress(AS_JSON.encode())),
@@ -110,6 +114,7 @@ def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
         ("2026-03-03T16:00:00Z", None),
         ("2026/03/04 12:00:00 AM GMT+8", True),
         ("04.03.2026", True),
+        ("Wed 04/03/2026", True),
         ("3/4/2026 0:00:00", False),
     ],
 )

@@ -52,6 +52,7 @@ def upgrade() -> None:
         sa.Column("epoch", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("places_revision", sa.BigInteger(), nullable=False),
+        sa.Column("scrubbed_epoch", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_ledger")),
     )
     op.create_table(
@@ -159,7 +160,7 @@ def upgrade() -> None:
         sa.Column("predicted_stars", sa.Integer(), nullable=False),
         sa.Column("expected_stars", sa.Double(), nullable=False),
         sa.Column("models", sa.Text(), nullable=False),
-        sa.Column("place_chosen", sa.Boolean(), nullable=False),
+        sa.Column("named_place_id", sa.Integer(), nullable=True),
         sa.Column("chat_id", sa.BigInteger(), nullable=True),
         sa.Column("message_id", sa.BigInteger(), nullable=True),
         sa.Column("imported_id", sa.Text(), nullable=True),
@@ -218,5 +219,5 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_tags_review_id"), "tags", ["review_id"], unique=False)
-    first_entry = sa.text("INSERT INTO ledger VALUES (1, :epoch, 0, 0)")
+    first_entry = sa.text("INSERT INTO ledger VALUES (1, :epoch, 0, 0, :epoch)")
     op.execute(first_entry.bindparams(epoch=uuid.uuid4().hex))
