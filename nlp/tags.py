@@ -11,7 +11,7 @@ from nlp.text import Span, overlap, sentences, split_words
 
 SENTIMENTS = ("negative", "neutral", "positive")
 TOPICS = ("food", "price", "portion", "wait", "service", "cleanliness", "ambience", "other")
-THRESHOLD = 0.35  # chosen on the dev files
+THRESHOLD = 0.45  # chosen on the dev files
 WINDOW = 160  # characters; short sentences share one pass through the model
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.records import DIMENSIONS, Floats, term_hashes
+from retrieval.records import DIMENSIONS, TOPICS, Floats, term_hashes
 
 K1, B = 1.2, 0.75  # BM25's usual constants
 
@@ -19,6 +19,7 @@ class Listing:
     category_vectors: Sequence[Floats]
     category_terms: Sequence[int]  # `term_hashes` of the categories and of the place's name
     centroid: Floats
+    standings: Sequence[float]  # on each topic, from -1 if all complain to 1 if all praise
     rating: float
     reviews: int
 
@@ -32,7 +33,16 @@ class Catalogue:
         self.row_of = {listing.place_id: row for row, listing in enumerate(listings)}
         self.ratings = np.array([listing.rating for listing in listings], np.float32)
         self.reviews = np.array([listing.reviews for listing in listings], np.float32)
-        self.centroids = _matrix([listing.centroid for listing in listings])
+        standings = [listing.standings for listing in listings]
+        self.standings = np.array(standings, np.float32).reshape(-1, TOPICS)
+        # All places talk of food, so a place's character is how its talk differs from the rest.
+        centroids = _matrix([listing.centroid for listing in listings])
+        usual = centroids.sum(0) / max(len(listings), 1)
+        differences = centroids - usual
+        self.typicality = differences @ usual
+        self.characters = differences / np.linalg.norm(differences, axis=1, keepdims=True).clip(
+            1e-6
+        )
 
         vectors: dict[str, Floats] = {}
         self._rows_with: dict[int, list[int]] = defaultdict(list)
@@ -56,11 +66,20 @@ class Catalogue:
             held[rows] += 1
         return weights / self._damping, held / len(terms)
 
-    def meaning_match(self, vector: Floats) -> Floats:
-        """Return the cosine of each place's nearest category."""
-        nearest = np.zeros(len(self.ids), np.float32)
-        np.maximum.at(nearest, self._rows, (self._vectors @ vector)[self._categories])
-        return nearest
+    def likeness(self, weights: Floats) -> Floats:
+        """Return how like the other places each is, the others weighted so."""
+        likeness: Floats = self.characters @ (weights @ self.characters) - weights
+        return likeness / weights.sum()
+
+    def meaning_match(self, vector: Floats) -> tuple[Floats, Floats]:
+        """Return the cosine of each place's nearest category, and the mean over its categories."""
+        nearest, cosines = (
+            np.zeros(len(self.ids), np.float32),
+            (self._vectors @ vector)[self._categories],
+        )
+        np.maximum.at(nearest, self._rows, cosines)
+        counts = np.bincount(self._rows, minlength=len(self.ids)).clip(1)
+        return nearest, np.bincount(self._rows, cosines, len(self.ids)) / counts
 
 
 def _matrix(vectors: Sequence[Floats]) -> Floats:

@@ -23,7 +23,8 @@ def of_sentences(query: Query, pool: Pool) -> Columns:
     focus_terms = term_hashes(query.keywords)
     focus = Match(pool, focus_terms)
     rest = Match(pool, [term for term in term_hashes(query.text) if term not in focus_terms])
-    coverage = focus.coverage()
+    coverage, is_target = focus.coverage(), focus.grid("share").sum(1) / 100
+    as_written = focus.as_written(term_hashes(query.keywords, stem=False))
 
     def agreeing(praise: Floats, complaint: Floats, any_opinion: Floats) -> Floats:
         sided = wish.praise * praise + wish.complaints * complaint
@@ -47,6 +48,7 @@ def of_sentences(query: Query, pool: Pool) -> Columns:
         "bm25_of_best": each(pool.bm25 / max(pool.bm25.max(), 1e-6)),
         "coverage": coverage,
         "all_words": (coverage == 1) * ones,
+        "as_written": as_written,
         "word_order": focus.in_order(),
         "other_words": rest.coverage(),
         "negated": focus.grid("negated").max(1),
@@ -58,7 +60,9 @@ def of_sentences(query: Query, pool: Pool) -> Columns:
         "review_cosine": each(np.add.reduceat(cosine, pool.firsts) / pool.lengths),
         "echo": pool.vectors @ echo,
         # The opinion on the very thing asked about, on its topic, and on anything
-        "is_target": focus.grid("share").sum(1) / 100,
+        "is_target": is_target,
+        "is_target_exactly": (np.abs(is_target - 1) < 0.05) * (as_written == 1) * ones,
+        "is_target_in_part": (is_target > 0) * (is_target < 0.95) * ones,
         "agrees": agreeing(*on_focus, focus.grid("tagged")).mean(1),
         "opposes": opposing(*on_focus).max(1),
         "topic_agrees": topics_agree @ query.topics,
@@ -92,11 +96,15 @@ def of_places(
         np.maximum.at(held, rows, pool.best_of_review(sentences["coverage"])[heard])
 
     category_bm25, category_coverage = catalogue.word_match(query.keywords)
-    centroid = catalogue.centroids @ query.vector
+    question_category, mean_category = catalogue.meaning_match(query.vector)
+    mean_category = 3 * (mean_category - mean_category.mean())
+    character = 3 * catalogue.characters @ query.vector
+    support_of_best = support / max(support.max(), 1e-6)
+    first_guess = support_of_best + mean_category + character
     return {
         **{f"voice_{turn + 1}": voice for turn, voice in enumerate(voices)},
         "support": np.log1p(support),
-        "support_of_best": support / max(support.max(), 1e-6),
+        "support_of_best": support_of_best,
         "dissent": np.log1p(dissent),
         "people": np.log1p(people) / 2,
         "share_of_reviews": people / (catalogue.reviews + 2),
@@ -104,8 +112,13 @@ def of_places(
         "coverage": held,
         "category_bm25": category_bm25 / 2,
         "category_coverage": category_coverage,
-        "category_cosine": catalogue.meaning_match(query.focus_vector),
-        "centroid_cosine": 3 * (centroid - centroid.mean()),
+        "category_cosine": catalogue.meaning_match(query.focus_vector)[0],
+        "question_category": question_category,
+        "mean_category": mean_category,
+        "topic_agrees": catalogue.standings @ query.topics * query.wish.sign,
+        "character": character,
+        "like_the_best": 3 * catalogue.likeness(np.exp(2 * (first_guess - first_guess.max()))),
+        "typical": 10 * catalogue.typicality,
         "rating_agrees": (catalogue.ratings - 3) / 2 * query.wish.sign,
     }
 

@@ -37,6 +37,12 @@ class Match:
     def grid(self, field: str) -> Floats:
         return self._grid(self._terms[field].astype(np.float32))
 
+    def as_written(self, forms: Sequence[int]) -> Floats:
+        """Return the share of the words that each sentence has in one of these very forms."""
+        same = (self._terms["form"][:, None] == np.array(forms, np.uint32)).any(1)
+        share: Floats = self._grid(same.astype(np.float32)).mean(1)
+        return share
+
     def in_order(self) -> Floats:
         """Return the share of the words that directly follow the word they follow here."""
         follows = np.zeros(len(self._at), np.float32)

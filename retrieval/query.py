@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retrieval.records import Floats
 
-_GENERIC = re.compile(
+GENERIC = re.compile(
     r"\b(?:food|cuisine|dish(?:es)?|meals?|options?|places?|stalls?|restaurants?)\b"
 )
 
@@ -39,7 +39,7 @@ class Query:
     @cached_property
     def keywords(self) -> str:
         """In "korean food" only "korean" must be found; in "good food", "food" must."""
-        return _GENERIC.sub("", self.focus).strip() or self.focus
+        return GENERIC.sub("", self.focus).strip() or self.focus
 
     @property
     def is_bare(self) -> bool:

@@ -16,7 +16,7 @@ Floats = NDArray[np.floating[Any]]  # float32, which numpy's stubs cannot follow
 Ints = NDArray[np.int64]
 Span = tuple[int, int]
 
-FORMAT = 1  # raise it when the arrays or the analysis change, and records are made again
+FORMAT = 2  # raise it when the arrays or the analysis change, and records are made again
 DIMENSIONS = 384
 TOPICS = 8
 VECTOR_SCALE = 400  # the parts of a unit vector this long stay well within 127 / 400
@@ -34,6 +34,7 @@ SENTENCE = np.dtype(
 TERM = np.dtype(
     [
         ("hash", "<u4"),
+        ("form", "<u4"),  # the same, of the word before stemming
         ("praise", "u1"),
         ("complaint", "u1"),
         ("tagged", "u1"),
@@ -51,9 +52,9 @@ class Opinion(NamedTuple):
     confidence: float
 
 
-def term_hashes(text: str) -> list[int]:
+def term_hashes(text: str, *, stem: bool = True) -> list[int]:
     """Never empty: a text without terms has one that no question matches."""
-    return [zlib.crc32(term.encode()) for term in document_terms(text).split()]
+    return [zlib.crc32(term.encode()) for term in document_terms(text, stem=stem).split()]
 
 
 _NEGATIONS = set(term_hashes("no not never without isn't wasn't aren't weren't don't didn't"))
@@ -85,7 +86,7 @@ def unpack(packed: Sequence[bytes], kind: np.dtype[Any]) -> tuple[NDArray[Any], 
 def _terms(text: str, sentence: str, opinions: Sequence[Opinion]) -> NDArray[Any]:
     hashes = term_hashes(sentence)
     terms = np.zeros(len(hashes), TERM)
-    terms["hash"] = hashes
+    terms["hash"], terms["form"] = hashes, term_hashes(sentence, stem=False)
     terms["negated"] = [
         not _NEGATIONS.isdisjoint(hashes[max(0, at - 2) : at]) for at in range(len(hashes))
     ]

@@ -146,22 +146,22 @@ def _generated(campus: App, sentences: Sequence[Tagged], draw: random.Random) ->
     stored, fillers = _stored(campus), messages.slot_fillers()
     wordings: dict[str, list[str]] = defaultdict(list)
     for wish, pattern in messages.patterns():
-        if re.findall(r"\[[^]]*]|<|\{place}", pattern) in (["[{thing}]"], ["[{dish}]"]):
+        if re.findall(r"\[[^]]*]|<|\{place}|open|near", pattern) in (["[{thing}]"], ["[{dish}]"]):
             wordings[wish].append(re.sub(r"\[[^]]*]", "{thing}", pattern))
 
-    said: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
-    written: dict[tuple[str, str], list[str]] = defaultdict(list)
+    said: dict[tuple[str, str], set[int]] = defaultdict(set)
+    written: dict[tuple[str, str], set[int]] = defaultdict(set)
     for number, row in enumerate(sentences):
         for tag in row.opinions:
             if wish := messages.WISH_OF.get(tag.sentiment, ""):
                 target = row.text[slice(*tag.target)].lower()
-                *kind, _ = words = subject(target).split()
-                said[subject(target), wish][number] = 2
-                written[subject(target), wish].append(target)
-                for start in range(1, len(kind) + 1):  # "fried rice" is rice too, if less squarely
-                    said[" ".join(words[start:]), wish].setdefault(number, 1)
+                written[target, wish].add(number)
+                words = subject(target).split()
+                for start in range(len(words)):  # "fried rice" is rice too
+                    said[" ".join(words[start:]), wish].add(number)
 
-    for (thing, wish), targets in written.items():
+    for (target, wish), exactly in written.items():
+        thing = subject(target)
         if len(said[thing, wish]) < 2:
             continue
         lead: dict[int, float] = defaultdict(float)
@@ -169,6 +169,7 @@ def _generated(campus: App, sentences: Sequence[Tagged], draw: random.Random) ->
             for number in said.get((thing, side), ()):
                 lead[stored[str(number)][1]] += 1 if side == wish else -1
         slots = {name: draw.choice(options) for name, options in fillers.items()}
-        query = draw.choice(wordings[wish]).format(**slots, thing=draw.choice(targets))
-        reviews = {stored[str(number)][0]: grade for number, grade in said[thing, wish].items()}
+        query = draw.choice(wordings[wish]).format(**slots, thing=target)
+        # The very words asked for come before their variants and kinds.
+        reviews = {stored[str(n)][0]: 2 if n in exactly else 1 for n in said[thing, wish]}
         yield Judged(query, None, reviews, {place: n for place, n in lead.items() if n > 0})

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from cachetools import TTLCache
 
 from bot.services import quotes, verdicts
+from bot.services.conditions import suits
 from bot.services.directory import Directory, Place
 from bot.services.indexing import PATIENCE_SECONDS
 from bot.services.profiles import Profiles
 from bot.services.quotes import Quote
 from bot.services.ratings import Score
 from bot.services.searching import Searcher
-from bot.services.understanding import Understanding, suits
+from bot.services.understanding import Understanding
 from nlp.intent import Reading
 from nlp.labels import subject
 from retrieval.ranking import PlaceHit
@@ -78,13 +79,13 @@ class Answering:
         with self._whereabouts_lock:
             here = self._whereabouts.get(person_id or 0)
         in_question = directory.with_stalls([p.id for p in asked.named]) or directory.places
-        for diet in asked.diets:
+        for diet in asked.conditions.diets:
             if not any(suits(directory[place], diet) for place in in_question):
                 return Answer(asked, undeclared_diet=diet)
 
         if self._is_about_one_place(asked, directory):
             place = asked.named[0]
-            if asked.general and (asked.diets or asked.open_now):
+            if asked.general and (asked.conditions.diets or asked.conditions.open_now):
                 suggestion = self._suggest(place, asked, directory, None, here)
                 return Answer(asked, [suggestion], states_facts=True)
             if verdict := verdicts.weigh(self._tallies, asked, directory):
@@ -93,7 +94,7 @@ class Answering:
         hits = self._by_rating(asked, directory) if asked.general else self._by_search(asked)
         hits = [hit for hit in hits if hit.id in directory.places]
         if here:
-            near = len(hits) if asked.general and asked.nearby else NEAREST_OF
+            near = len(hits) if asked.general and asked.conditions.nearby else NEAREST_OF
             hits[:near] = sorted(
                 hits[:near], key=lambda h: _metres(directory[h.id], here, math.inf)
             )
@@ -109,7 +110,9 @@ class Answering:
         if len(asked.named) != 1 or asked.query.unwanted:
             return False
         has_stalls = bool(directory.inside(asked.named[0].id))
-        asks_which = asked.query.wish.either < 0.5 or asked.topic == "food" or asked.diets
+        asks_which = (
+            asked.query.wish.either < 0.5 or asked.topic == "food" or asked.conditions.diets
+        )
         return not (has_stalls and asks_which)
 
     def _by_search(self, asked: Understanding) -> list[PlaceHit]:
@@ -117,7 +120,9 @@ class Answering:
 
     def _by_rating(self, asked: Understanding, directory: Directory) -> list[PlaceHit]:
         sign = -1 if asked.query.wish.complaints > 0.5 else 1
-        conditional = bool(asked.diets or asked.open_now or asked.nearby)
+        conditional = bool(
+            asked.conditions.diets or asked.conditions.open_now or asked.conditions.nearby
+        )
         hits = []
         for place in directory.places if asked.query.places is None else asked.query.places:
             score = self._profiles.score([place])

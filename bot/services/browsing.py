@@ -12,7 +12,7 @@ from bot.errors import Refusal
 from bot.services import hours
 from bot.services.directory import Directory, DirectoryCache, Place
 from bot.services.indexing import PATIENCE_SECONDS, Indexer
-from bot.services.ratings import PRIOR_VOTES, Score
+from bot.services.ratings import Score, lead
 from nlp.labels import subject
 from nlp.tags import TOPICS
 from storage import reviews
@@ -140,12 +140,7 @@ class Browsing:
         counted = (tally.on(topic) if topic else tally.about(subject(about))).sides_by_place()
         liked = {p: s for p, s in counted.items() if s.positive > s.negative and p in scores}
 
-        def lead(place: int) -> tuple[float, float]:
-            sides = liked[place]
-            margin = (sides.positive - sides.negative) / (sum(sides) + PRIOR_VOTES)
-            return margin, scores[place].shrunken
-
-        ranked = sorted(liked, key=lead, reverse=True)
+        ranked = sorted(liked, key=lambda p: (lead(liked[p]), scores[p].shrunken), reverse=True)
         standings = [Standing(directory[p], scores[p], sides=liked[p]) for p in ranked]
         return Page.of(standings, page, PLACES_A_PAGE)
 

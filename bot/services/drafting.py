@@ -139,8 +139,8 @@ class Drafting:
         """Go by what each place sells, and by what its reviews talk about."""
         directory = self._directory.current(self._indexer.current(PATIENCE_SECONDS))
         catalogue, vector = self._indexer.profiles.catalogue, self._models.embedder.embed(text)
-        fit = catalogue.word_match(text)[0] / 2 + catalogue.meaning_match(vector)
-        best = catalogue.ids[np.argsort(-fit - catalogue.centroids @ vector)[: OPTIONS + 1]]
+        fit = catalogue.word_match(text)[0] / 2 + catalogue.meaning_match(vector)[0]
+        best = catalogue.ids[np.argsort(-fit - catalogue.characters @ vector)[: OPTIONS + 1]]
         unreviewed = [p for p in directory.places.values() if not directory.inside(p.id)]
         return [*filter(None, map(directory.places.get, best.tolist())), *unreviewed[:OPTIONS]]
 

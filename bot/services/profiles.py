@@ -9,14 +9,15 @@ import numpy as np
 
 from bot.services.directory import Directory
 from bot.services.models import Models
-from bot.services.ratings import Score
+from bot.services.ratings import Score, lead
 from nlp.embedder import Embedder
 from nlp.labels import subject
+from nlp.tags import TOPICS
 from retrieval.catalogue import Catalogue, Listing
 from retrieval.index import IndexUnavailable
 from retrieval.records import DIMENSIONS, Floats, term_hashes
 from retrieval.vectors import VectorIndex
-from storage.tallies import Slice, TagCount, Tallies, Tally
+from storage.tallies import Sides, Slice, TagCount, Tallies, Tally
 
 TAGS_KEPT = 6  # of each sentiment
 DERIVED_CATEGORIES = 6
@@ -59,6 +60,7 @@ class Profiles:
                 continue
             score, here = Score(*votes.get(place.id, ())), tally.within(Slice([place.id]))
             categories = place.categories or _praised_dishes(here)
+            topics = here.sides_by_topic()
             known_before = self.of.get(place.id)
             centroid = known_before.listing.centroid if known_before else _NO_DIRECTION
             try:
@@ -71,6 +73,7 @@ class Profiles:
                 category_vectors=[self._embed(self._models.embedder, c) for c in categories],
                 category_terms=term_hashes(" ".join([*categories, place.name])),
                 centroid=centroid,
+                standings=[lead(topics.get(topic, Sides())) for topic in TOPICS],
                 rating=score.shrunken,
                 reviews=score.reviews,
             )

@@ -4,11 +4,18 @@ import math
 import operator
 from dataclasses import dataclass
 
+from storage.tallies import Sides
+
 # Lists are ordered as if each place also had this many middling votes,
 # so that one rave or one rant tops nothing.
 PRIOR_VOTES, PRIOR_STARS = 3, 3.0
 LEAST_TO_COMPARE = 4  # people on each side
 LEAST_VARIANCE = 0.6  # a few people who happen to agree have not shown that everyone does
+
+
+def lead(sides: Sides) -> float:
+    """Return how far praise leads complaints, from -1 to 1, shrunk in the same way."""
+    return (sides.positive - sides.negative) / (sum(sides) + PRIOR_VOTES)
 
 
 @dataclass(frozen=True)

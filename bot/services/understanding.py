@@ -9,29 +9,17 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from bot.services import hours
+from bot.services.conditions import Conditions, read_conditions
 from bot.services.directory import Directory, Place
 from bot.services.indexing import Indexer
 from bot.services.models import Models
-from bot.services.names import LEADS_TO_A_PLACE, Mention, key
+from bot.services.names import LEADS_TO_A_PLACE, Mention
 from nlp.intent import LONGEST, Reading
+from nlp.labels import subject
 from nlp.text import Span, overlap
 from retrieval.index import IndexUnavailable
-from retrieval.query import Query, Wish
+from retrieval.query import GENERIC, Query, Wish
 
-# People rely on these, so only a place's own declaration counts, never what a review says.
-DIETS = {
-    "halal": r"halal|muslim(?:[- ]friendly)?",
-    "vegetarian": r"vegetarians?|veg(?=\s+(?:food|options?|meals?))|meat[- ]?(?:less|free)",
-    "vegan": r"vegans?|plant[- ]based",
-    "kosher": r"kosher",
-    "gluten free": r"gluten[- ]?free",
-}
-_OPEN_NOW = re.compile(
-    r"\b(?:still open(?: now)?|open(?: right)? now|currently open|open at the moment"
-    r"|open(?=\W*$)|open(?= (?:ah|anot|or not|rn)\b))"
-)
-_NEARBY = re.compile(r"\b(?:near(?:by|est)?(?: me| here)|nearby|nearest|closest|around here)\b")
 _SAYS_NOTHING = re.compile(r"\W*(?:\b(?:food|options?|places?|stalls?|meals?|now|eat)\b\W*)*")
 
 
@@ -40,27 +28,12 @@ class Understanding:
     query: Query
     sought: list[str]  # the parts of the query's focus
     named: list[Place]
-    diets: list[str]
-    open_now: bool
-    nearby: bool
+    conditions: Conditions
     general: bool  # nothing in particular is sought, as in "where should I eat?"
     topic: str
 
     def within(self, places: Collection[int]) -> "Understanding":
         return replace(self, query=replace(self.query, places=places))
-
-
-def diet_key(diet: str) -> str:
-    """Give "Halal-certified" and "halal" the same form."""
-    words = key(diet.replace("_", " "))
-    qualifiers = r"(?: (?:certified|friendly|options?|only|food))?"
-    known = (d for d, forms in DIETS.items() if re.fullmatch(f"(?:{forms}){qualifiers}", words))
-    return next(known, words)
-
-
-def suits(place: Place, diet: str) -> bool:
-    declared = set(map(diet_key, place.diet))
-    return diet in declared or (diet == "vegetarian" and "vegan" in declared)
 
 
 class Interpreter:
@@ -71,41 +44,31 @@ class Interpreter:
         self, text: str, directory: Directory, reading: Reading | None = None
     ) -> Understanding:
         text = text[:LONGEST]
-        reading = reading or self._models.intent.read(text)
         lower = "".join(character.lower()[0] for character in text)  # keeps every offset
+        reading = _with_non_as_sought(reading or self._models.intent.read(text), lower)
         mentions = [m for m in directory.mentions(text) if self._is_name(m, text, reading)]
-        avoided = [m for m in mentions if _avoided(m, reading)]
+        avoided = [mention for mention in mentions if _avoided(mention, reading)]
         named = directory.narrow([mention for mention in mentions if mention not in avoided])
-        names = [mention.span for mention in mentions]
-        unnamed = _blanked(lower, names)
-        diets = _diets(unnamed, directory)
-        open_now, nearby = _OPEN_NOW.search(unnamed), _NEARBY.search(unnamed)
+        unnamed = _blanked(lower, [mention.span for mention in mentions])
+        conditions = read_conditions(unnamed, directory, datetime.now(self._zone))
+        rest = _blanked(unnamed, conditions.spans)
+        sought, unwanted = _phrases(rest, reading.sought), _phrases(rest, reading.unwanted)
 
-        places = directory.with_stalls([place.id for place in named]) if named else None
-        allowed = [p for p in directory.places.values() if places is None or p.id in places]
-        enforced = [d for d in diets if any(suits(p, d) for p in directory.places.values())]
-        conditions = [found.span() for found in (open_now, nearby) if found]
-        rest = _blanked(unnamed, [*conditions, *(diets[diet] for diet in enforced)])
-        unwanted = [phrase for span in reading.unwanted if (phrase := rest[slice(*span)].strip())]
-        if enforced or open_now or avoided or unwanted:
-            ruled_out = directory.with_stalls([place.id for place in directory.narrow(avoided)])
-            ruled_out |= self._selling(unwanted) if not named else set()
-            now = datetime.now(self._zone)
-            places = {
-                place.id
-                for place in allowed
-                if place.id not in ruled_out
-                and all(suits(place, diet) for diet in enforced)
-                and (not open_now or (place.hours and hours.is_open(place.hours, now)))
-            }
+        places = conditions.places
+        if named:
+            inside = directory.with_stalls([place.id for place in named])
+            places = inside if places is None else inside & places
+        if avoided or unwanted:
+            places = set(directory.places) if places is None else places
+            places = places - directory.with_stalls([p.id for p in directory.narrow(avoided)])
+            places -= set() if named else self._selling(unwanted)
 
-        sought = [phrase for span in reading.sought if (phrase := rest[slice(*span)].strip())]
-        focus = " ".join(" ".join(sought).split())
-        asks = reading.intent == "question" or bool(mentions or enforced or conditions)
-        general = asks and _SAYS_NOTHING.fullmatch(focus) is not None
-        wording = " ".join(_blanked(unnamed, reading.unwanted).split())
-        focus = focus or " ".join(_blanked(rest, reading.unwanted).split())
-        wording, focus = self._respelt(wording, focus)
+        asks = reading.intent == "question" or bool(mentions or conditions.spans)
+        generic = GENERIC.findall(rest)[:1] if asks else []  # "where is the best place?"
+        wording, focus = self._respelt(
+            " ".join(_blanked(unnamed, reading.unwanted).split()),
+            " ".join(sought or generic or _blanked(rest, reading.unwanted).split()),
+        )
         vector = self._models.embedder.embed(wording)
         query = Query(
             text=wording,
@@ -117,10 +80,9 @@ class Interpreter:
             unwanted=unwanted,
             places=places,
         )
+        general = asks and _SAYS_NOTHING.fullmatch(" ".join(sought)) is not None
         topic = max(reading.topics, key=reading.topics.__getitem__)
-        return Understanding(
-            query, sought, named, list(diets), bool(open_now), bool(nearby), general, topic
-        )
+        return Understanding(query, sought, named, conditions, general, topic)
 
     def _is_name(self, mention: Mention, text: str, reading: Reading) -> bool:
         """A stall may be called Chicken Rice, and "best chicken rice" is still about the dish."""
@@ -144,7 +106,9 @@ class Interpreter:
                 continue
             similar = self._indexer.profiles.dishes(word[0])
             slips = 2 if len(word) >= 7 else 1
-            if near := process.extractOne(word, similar, scorer=OSA.distance, score_cutoff=slips):
+            if near := process.extractOne(
+                subject(word), similar, scorer=OSA.distance, score_cutoff=slips
+            ):
                 wording, focus = (t.replace(word, near[0]) for t in (wording, focus))
         return wording, focus
 
@@ -160,11 +124,19 @@ def _avoided(mention: Mention, reading: Reading) -> bool:
     return mention.set_aside or any(overlap(mention.span, s) for s in reading.unwanted)
 
 
-def _diets(text: str, directory: Directory) -> dict[str, Span]:
-    declared = {diet_key(diet) for diet in directory.diets}
-    patterns = {diet: re.escape(diet).replace(r"\ ", "[- ]") for diet in declared} | DIETS
-    found = {d: re.search(rf"(?<!non[- ])(?<!not )\b(?:{p})\b", text) for d, p in patterns.items()}
-    return {diet: match.span() for diet, match in found.items() if match}
+def _with_non_as_sought(reading: Reading, text: str) -> Reading:
+    """Reviews of "non-alcoholic drinks" have that very word, so it must not rule them out."""
+    kinds = [found.span() for found in re.finditer(r"\bnon[- ]?\w+", text)]
+    wanted = [span for span in reading.unwanted if any(overlap(span, kind) for kind in kinds)]
+    if not wanted:
+        return reading
+    spans = sorted([*reading.sought, *wanted, *kinds])
+    unwanted = [span for span in reading.unwanted if span not in wanted]
+    return replace(reading, sought=[(spans[0][0], max(end for _, end in spans))], unwanted=unwanted)
+
+
+def _phrases(text: str, spans: Iterable[Span]) -> list[str]:
+    return [phrase for start, end in spans if (phrase := " ".join(text[start:end].split()))]
 
 
 def _blanked(text: str, spans: Iterable[Span]) -> str:

@@ -111,26 +111,26 @@ def _facts(answer: Answer) -> str:
     if place.hours:
         is_open = place.id in (asked.query.places or ())
         hours = f"🕒 {'Open' if is_open else 'Closed'} now · {plain(place.hours, 200)}"
-    diets = (f"It is listed as {plain(diet)}." for diet in asked.diets)
-    return lines(_title(suggestion), "", *diets, hours if asked.open_now else None)
+    diets = (f"It is listed as {plain(diet)}." for diet in asked.conditions.diets)
+    return lines(_title(suggestion), "", *diets, hours if asked.conditions.open_now else None)
 
 
 def _conditions(answer: Answer) -> str | None:
     asked = answer.asked
-    diets = [f"declared {plain(diet)}" for diet in asked.diets]
+    diets = [f"declared {plain(diet)}" for diet in asked.conditions.diets]
     nearest = any(suggestion.metres is not None for suggestion in answer.suggestions)
     complaints = asked.query.wish.complaints > 0.5
     order = (
         "nearest first" if nearest else "best rated" if asked.general and not complaints else None
     )
     side = ("lowest rated" if asked.general else "what people complain of") if complaints else None
-    text = dotted(side, *diets, "open now" if asked.open_now else None, order)
+    text = dotted(side, *diets, "open now" if asked.conditions.open_now else None, order)
     return f"{text[0].upper()}{text[1:]}:" if text else None
 
 
 def _hint(answer: Answer, private: bool) -> str | None:
     located = any(suggestion.metres is not None for suggestion in answer.suggestions)
-    if answer.asked.nearby and not located:
+    if answer.asked.conditions.nearby and not located:
         where = "" if private else " in a private chat"
         return f"📍 Share your location with me{where} to see the nearest first. It is not stored."
     return None
@@ -143,8 +143,10 @@ def _nothing(answer: Answer) -> str:
         return f"{who} listed as {plain(diet)}. I go by what places declare, never by reviews."
     if answer.page:
         return "There are no more."
-    if asked.open_now and asked.general:
+    if asked.conditions.open_now and asked.general:
         return "Going by the opening hours I have, I can't say that anything like that is open now."
-    limits = dotted(*map(plain, asked.diets), "open now" if asked.open_now else None)
+    limits = dotted(
+        *map(plain, asked.conditions.diets), "open now" if asked.conditions.open_now else None
+    )
     among = f" (I looked only at: {limits})" if limits else ""
     return f"No review answers that yet{among}. If you find out, tell me with /review!"

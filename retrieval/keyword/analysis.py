@@ -27,20 +27,23 @@ _ACCENTS_AND_SURROGATES = re.compile("[\u0300-\u036f\ud800-\udfff]")
 _APOSTROPHES = re.compile(r"['\u2019\u02bc](?:(?<=\w.)(?:s|d|m|ll|re|ve)\b)?")
 _CJK_RUN = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]+")
 
-_analyzer = (
-    TextAnalyzerBuilder(Tokenizer.regex(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"))
-    .filter(Filter.remove_long(MAX_TERM_BYTES))
-    .filter(Filter.ascii_fold())
-    .filter(Filter.lowercase())
-    .filter(Filter.custom_stopword(STOP_WORDS.split()))
-    .filter(Filter.stemmer("english"))
-    .build()
-)
+
+def _words() -> TextAnalyzerBuilder:
+    return (
+        TextAnalyzerBuilder(Tokenizer.regex(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"))
+        .filter(Filter.remove_long(MAX_TERM_BYTES))
+        .filter(Filter.ascii_fold())
+        .filter(Filter.lowercase())
+        .filter(Filter.custom_stopword(STOP_WORDS.split()))
+    )
 
 
-def document_terms(text: str) -> str:
+_unstemmed, _stemmed = _words().build(), _words().filter(Filter.stemmer("english")).build()
+
+
+def document_terms(text: str, *, stem: bool = True) -> str:
     """The terms to index, separated by spaces."""
-    return " ".join(_terms(text)) or NO_TERMS
+    return " ".join(_terms(text, stem)) or NO_TERMS
 
 
 def query_terms(text: str) -> list[str]:
@@ -48,11 +51,11 @@ def query_terms(text: str) -> list[str]:
     return list(dict.fromkeys(_terms(text)))[:MAX_QUERY_TERMS]
 
 
-def _terms(text: str) -> list[str]:
+def _terms(text: str, stem: bool = True) -> list[str]:
     if not text.isascii():
         bare = _ACCENTS_AND_SURROGATES.sub("", unicodedata.normalize("NFKD", text))
         text = _CJK_RUN.sub(_characters_and_pairs, unicodedata.normalize("NFC", bare))
-    return _analyzer.analyze(_APOSTROPHES.sub("", text.casefold()))
+    return (_stemmed if stem else _unstemmed).analyze(_APOSTROPHES.sub("", text.casefold()))
 
 
 def _characters_and_pairs(match: re.Match[str]) -> str:

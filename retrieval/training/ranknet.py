@@ -19,13 +19,21 @@ from retrieval.case import Case
 from retrieval.records import DIMENSIONS, Floats
 from retrieval.training.networks import PlaceNet, SentenceNet
 
-STEPS, BATCH, RATE = 700, 12, 6e-3
+BATCH = 12  # questions
 ONWARD_SHARE = 0.1  # of the rate, when starting from a trained ranker
-POINTWISE = 0.5  # pairs fix only the order; this makes a score a chance, to add up by place
 
 # Training blanks these groups at random. Keyword search can be down, and the tagger is surer
 # on its own training sentences than it will be on a campus's.
 _UNRELIABLE = {("bm25",): 0.1, ("is_target", "agrees", "opposes", "topic_", "any_"): 0.2}
+
+
+class _Schedule(NamedTuple):
+    steps: int
+    rate: float
+    pointwise: float  # pairs fix only the order; this makes a score a chance, to add up by place
+
+
+_SENTENCES, _PLACES = _Schedule(1500, 1e-2, 0.5), _Schedule(160, 2e-2, 0)
 
 
 class _Item(NamedTuple):
@@ -53,7 +61,7 @@ class _Unexported:
 def train(cases: Sequence[Case], folder: Path, start: Path | None, seed: int) -> None:
     """`cases` must include one with candidates. `start` is a ranker to carry on from."""
     torch.manual_seed(seed)
-    draw, rate = random.Random(seed), RATE * (ONWARD_SHARE if start else 1)
+    draw, pace = random.Random(seed), ONWARD_SHARE if start else 1
     folder.mkdir(parents=True, exist_ok=True)
     sample = next(case for case in cases if case.pool)
     assert sample.pool
@@ -62,7 +70,7 @@ def train(cases: Sequence[Case], folder: Path, start: Path | None, seed: int) ->
     sentences = SentenceNet(len(names))
     _restore(sentences, start and start / "sentences.onnx")
     items = [_sentence_item(case) for case in cases if case.pool and case.reviews]
-    _fit(sentences, items, rate, draw, lambda x: _with_gaps(x, names), POINTWISE)
+    _fit(sentences, items, _SENTENCES, pace, draw, lambda x: _with_gaps(x, names))
     example = torch.zeros(2, len(names)), torch.zeros(2, DIMENSIONS), torch.zeros(DIMENSIONS)
     _export(sentences, folder / "sentences.onnx", example)
 
@@ -71,14 +79,18 @@ def train(cases: Sequence[Case], folder: Path, start: Path | None, seed: int) ->
     places = PlaceNet(width)
     _restore(places, start and start / "places.onnx")
     items = [_place_item(case, scorer) for case in cases if case.places]
-    _fit(places, items, rate, draw, lambda x: x, 0)
+    _fit(places, items, _PLACES, pace, draw, lambda x: x)
     _export(places, folder / "places.onnx", (torch.zeros(2, width),))
 
 
 def pairwise_loss(scores: Tensor, grades: Tensor) -> Tensor:
-    """RankNet's: the cross-entropy that the better of each pair is scored the higher."""
+    """RankNet's: the cross-entropy that the better of each pair is scored the higher.
+
+    Each grade weighs the same as the worse of a pair, or the many irrelevant would be all.
+    """
     better = grades[:, None] > grades[None, :]
-    return softplus(scores[None, :] - scores[:, None])[better].mean()
+    weights = better / (better.sum(0) * (grades[:, None] == grades).sum(0)).clamp(min=1)
+    return (softplus(scores[None, :] - scores[:, None]) * weights).sum() / weights.sum()
 
 
 def _sentence_item(case: Case) -> _Item:
@@ -102,16 +114,16 @@ def _grades(ids: Sequence[int], grades: Mapping[int, float]) -> Tensor:
 def _fit(
     net: nn.Module,
     items: list[_Item],
-    rate: float,
+    plan: _Schedule,
+    pace: float,
     draw: random.Random,
     disturb: Callable[[Tensor], Tensor],
-    pointwise: float,
 ) -> None:
     items = [item for item in items if len(item.grades.unique()) > 1]
-    steps = min(STEPS, 4 * len(items))
+    steps = min(plan.steps, 4 * len(items))
     sizes = Counter(item.source for item in items)
     weights = [1 / sizes[item.source] for item in items]  # each source has an equal say
-    optimizer = torch.optim.AdamW(net.parameters(), rate, weight_decay=0.1)
+    optimizer = torch.optim.AdamW(net.parameters(), pace * plan.rate, weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     net.train()
     for _ in trange(steps, desc="Training RankNet", delay=2):
@@ -123,7 +135,7 @@ def _fit(
                 0, owner, rows, "amax", include_self=False
             )
             chances = binary_cross_entropy_with_logits(scores, (grades > 0).float())
-            loss = loss + pairwise_loss(scores, grades) + pointwise * chances
+            loss = loss + pairwise_loss(scores, grades) + plan.pointwise * chances
         optimizer.zero_grad()
         (loss / BATCH).backward()
         optimizer.step()
