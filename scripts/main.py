@@ -1,5 +1,6 @@
 """The command's table of contents, and what a failure looks like."""
 
+import ctypes
 import io
 import os
 import sys
@@ -23,6 +24,8 @@ from scripts import (
     upkeep,
 )
 from scripts.common import note
+
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 cli = typer.Typer(
     help="Food Hunter: a Telegram bot for campus food.",
@@ -69,6 +72,8 @@ def main() -> None:
     # Each text is small and gets one core; numpy's own threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PTB_TIMEDELTA", "1")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)  # a heap for each thread would hold 200 MB more, for no gain
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has stars and emoji
     try:

@@ -26,9 +26,8 @@ def position(connection: Connection) -> Position:
     return Position(*connection.execute(_POSITION).one())
 
 
-def log(session: Session, touched: Iterable[tuple[int, int]]) -> None:
+def log(connection: Connection, touched: Iterable[tuple[int, int]]) -> None:
     """Note each (review id, place id). A review that moved is noted at both places."""
-    connection = session.connection()
     revision = connection.scalar(_NEXT_REVISION)
     rows = [{"revision": revision, "review_id": r, "place_id": p} for r, p in set(touched)]
     if rows:

@@ -29,7 +29,9 @@ def merge(session: Session, source: Place, target: Place) -> None:
     """Give `target` the reviews, followers and names of `source`, then delete `source`."""
     moved = update(Review).filter_by(place_id=source.id).values(place_id=target.id)
     ids = session.scalars(moved.returning(Review.id)).all()
-    changes.log(session, ((review, place.id) for review in ids for place in (source, target)))
+    changes.log(
+        session.connection(), ((review, place.id) for review in ids for place in (source, target))
+    )
 
     following_both = select(Follow.subscription_id).filter_by(place_id=target.id)
     session.execute(

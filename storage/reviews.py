@@ -1,32 +1,59 @@
 """Reading and writing reviews. Every write also goes into the change log."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from storage import changes, places
 from storage.schema import (
     PUBLISHED,
     WITHHELD,
+    Ban,
     Draft,
     Place,
     Review,
     RoutingFix,
     SearchRecord,
     Status,
+    Tag,
 )
 
 
-def add(session: Session, reviews: Sequence[Review]) -> None:
-    session.add_all(reviews)
-    session.flush()
-    changes.log(session, ((review.id, review.place_id) for review in reviews))
+def _of_message(table: type[Review] | type[Draft]) -> list[ColumnElement[bool]]:
+    return [table.chat_id == bindparam("chat_id"), table.message_id == bindparam("message_id")]
+
+
+# Publishing is the hottest write, so it goes round the ORM, on statements that are built once.
+_IS_BANNED = select(Ban.person_id).where(Ban.person_id == bindparam("person_id"))
+_IS_STORED = select(Review.id).where(*_of_message(Review))
+_DROP_DRAFT = delete(Draft).where(*_of_message(Draft))
+_ADD, _ADD_TAGS = insert(Review).returning(Review.id), insert(Tag)
+
+
+def is_banned(connection: Connection, person_id: int) -> bool:
+    return connection.scalar(_IS_BANNED, {"person_id": person_id}) is not None
+
+
+def add(connection: Connection, review: Review) -> bool:
+    """Store a message's review in place of its draft, unless it is stored already."""
+    message = {"chat_id": review.chat_id, "message_id": review.message_id}
+    connection.execute(_DROP_DRAFT, message)
+    if connection.scalar(_IS_STORED, message):
+        return False
+    review.status = Status.PUBLISHED
+    review.id = connection.execute(_ADD, review.values()).scalar_one()
+    if review.tags:
+        connection.execute(_ADD_TAGS, [t.values() | {"review_id": review.id} for t in review.tags])
+    changes.log(connection, [(review.id, review.place_id)])
+    return True
 
 
 def touch(session: Session, review: Review, *, was_at: int | None = None) -> None:
     """Announce a change to `review`, which may have moved from another place."""
-    changes.log(session, ((review.id, place) for place in (review.place_id, was_at) if place))
+    changes.log(
+        session.connection(), ((review.id, place) for place in (review.place_id, was_at) if place)
+    )
 
 
 def take_analysis(
@@ -56,7 +83,7 @@ def remove(session: Session, review: Review) -> None:
 def set_status(session: Session, status: Status, *which: ColumnElement[bool]) -> int:
     changed = update(Review).where(*which).values(status=status)
     rows = session.execute(changed.returning(Review.id, Review.place_id)).all()
-    changes.log(session, ((review, place) for review, place in rows))
+    changes.log(session.connection(), ((review, place) for review, place in rows))
     return len(rows)
 
 

@@ -54,6 +54,10 @@ class Base(DeclarativeBase):
         list[int]: JSON,
     }
 
+    def values(self) -> dict[str, Any]:
+        """Return an unsaved row as an INSERT's parameters."""
+        return {name: vars(self).get(name) for name in self.__table__.c.keys() if name != "id"}  # noqa: SIM118
+
 
 # Buttons in old messages carry these ids, so a deleted row's id must never be given out again.
 _NO_ID_REUSE = {"sqlite_autoincrement": True}

@@ -6,14 +6,13 @@ A single long transaction would hold up every reply, and keep the whole import i
 import uuid
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import delete, insert, inspect, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from storage import reviews
 from storage.database import Database
-from storage.schema import Base, Review, SearchRecord, Status, Tag, now
+from storage.schema import Review, SearchRecord, Status, Tag, now
 
 ABANDONED_AFTER = timedelta(days=1)  # by a process that was killed
 _PREFIX = "staged "
@@ -37,13 +36,13 @@ class Stage:
             .where(Review.id > (self.ids or [0])[-1])
             .filter_by(status=self._status)
         )
-        rows = [_values(review) | {"status": self._status} for review, _ in batch]
+        rows = [review.values() | {"status": self._status} for review, _ in batch]
         with self._database.connect() as connection:
             connection.execute(insert(Review), rows)
             ids = connection.scalars(latest.order_by(Review.id)).all()
             tags, records = [], []
             for id_, (review, (sentences, terms)) in zip(ids, batch, strict=True):
-                tags += [_values(tag) | {"review_id": id_} for tag in review.tags]
+                tags += [tag.values() | {"review_id": id_} for tag in review.tags]
                 records.append(
                     {
                         "review_id": id_,
@@ -64,7 +63,3 @@ class Stage:
 
     def discard(self, session: Session) -> None:
         session.execute(delete(Review).filter_by(status=self._status))
-
-
-def _values(row: Base) -> dict[str, Any]:
-    return {c.key: getattr(row, c.key) for c in inspect(type(row)).column_attrs if c.key != "id"}

@@ -28,6 +28,7 @@ from storage.inbox import Inbox, Item
 
 log = logging.getLogger(__name__)
 
+IDLE_SECONDS = 0.1
 DATABASE_DOWN = (OperationalError, InterfaceError, PoolTimeout)  # a full disk is among these
 
 
@@ -44,6 +45,7 @@ class Dispatcher:
         self._app, self._bot, self._inbox, self._throttle = app, bot, inbox, throttle
         self._last_of: dict[int, asyncio.Task[None]] = {}
         self._started: TTLCache[int, bool] = TTLCache(100_000, ttl=3600)
+        self._indexing: asyncio.TimerHandle | None = None
         self.metrics = Metrics()
 
     async def accept(self, payloads: Sequence[Any]) -> None:
@@ -73,6 +75,8 @@ class Dispatcher:
     async def drain(self, seconds: float | None = None) -> None:
         if self._last_of:
             await asyncio.wait(self._last_of.values(), timeout=seconds)
+        if self._indexing:
+            self._indexing.cancel()
 
     def _admit(self, payload: Any) -> tuple[Turn, Match] | None:
         try:
@@ -130,8 +134,10 @@ class Dispatcher:
             log.log(level, "Could not reply to update %d: %s", turn.update.update_id, error)
         await replier.stop_spinner()
         self.metrics.handled(outcome, time.perf_counter() - began)
-        if found.route.kept:
-            await _when_database_is_up(partial(asyncio.to_thread, self._finish, turn))
+        if found.route.kept and self._inbox:
+            finish = partial(asyncio.to_thread, self._inbox.finish, turn.update.update_id)
+            await _when_database_is_up(finish)
+        self._index_when_idle()
 
     async def _handle(self, turn: Turn, found: Match, replier: Replier) -> None:
         await check_access(found.route.who, turn, self._bot)
@@ -139,10 +145,13 @@ class Dispatcher:
         while (reply := await asyncio.to_thread(next, replies, None)) is not None:
             await replier.send(reply)
 
-    def _finish(self, turn: Turn) -> None:
-        if self._inbox:
-            self._inbox.finish(turn.update.update_id)
-        self._app.indexer.nudge()
+    def _index_when_idle(self) -> None:
+        """A question would wait for indexing, and in a rush one pass serves many reviews."""
+        if self._indexing:
+            self._indexing.cancel()
+        self._indexing = asyncio.get_running_loop().call_later(
+            IDLE_SECONDS, self._app.indexer.start
+        )
 
 
 def _replies(turn: Turn, found: Match) -> Iterator[Reply]:

@@ -7,7 +7,6 @@ from bot.handlers.turn import Turn, typed
 from bot.services.browsing import PLACES_A_PAGE, Page
 from bot.services.drafting import WhichPlace
 from bot.services.reviewing import Card, Source
-from bot.services.typed_stars import typed_stars
 from bot.views import reviews
 from bot.views.message import View
 
@@ -19,9 +18,9 @@ def review(turn: Turn) -> View:
         return edited
     if turn.is_edit:
         raise Refusal("That message is not a published review. Send it again as a new message.")
-    original, directory = turn.message.reply_to_message, turn.app.directory.current()
+    original, places = turn.message.reply_to_message, turn.app.directory
     if original and original.from_user and not original.from_user.is_bot and typed(original):
-        only_a_place = not turn.text or directory.called(turn.text.rstrip(":"))
+        only_a_place = not turn.text or places.current().called(turn.text.rstrip(":"))
         if only_a_place and original.from_user.id != turn.person_id:
             raise Refusal("You can submit only your own messages as reviews.")
         if only_a_place:
@@ -29,7 +28,7 @@ def review(turn: Turn) -> View:
             return submit(turn, turn.source(original.message_id), text)
     if not turn.text:
         return reviews.ask_for_review()
-    if directory.called(turn.text) and not typed_stars(turn.text, predicted=1):
+    if not turn.text.partition(":")[2] and places.current().called(turn.text):
         raise Refusal(f"And how was it? Write, say, /review {turn.text.rstrip(':')}: great noodles")
     return submit(turn, turn.source(), turn.text)
 

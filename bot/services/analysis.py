@@ -1,9 +1,8 @@
 """Puts what the models say of a review's text onto the review."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
-from bot.services.models import CORES, Models
+from bot.services.models import Models
 from nlp import tags
 from nlp.stars import Rating
 from nlp.text import sentences
@@ -14,7 +13,6 @@ from storage.schema import Review, Tag
 class Analyst:
     def __init__(self, models: Models) -> None:
         self._models = models
-        self._second_core = ThreadPoolExecutor(CORES, "stars")
 
     @property
     def versions(self) -> str:
@@ -27,7 +25,7 @@ class Analyst:
     def analyse(self, review: Review) -> Rating:
         """Set its predicted stars and its tags. The author's stars are left alone."""
         review.models = self.versions
-        rating = self._second_core.submit(self._models.stars.rate, review.text)
+        rating = self._models.beside(self._models.stars.rate, review.text)
         review.tags = _rows(self._models.tags.tag(review.text))
         review.predicted_stars = rating.result().stars
         review.expected_stars = rating.result().expected

@@ -118,7 +118,7 @@ class Drafting:
         if name is None:
             raise Refusal("That has been dealt with, or has expired.")
         with self._database.read() as session:
-            refuse_if_banned(session, source.author_id)
+            refuse_if_banned(session.connection(), source.author_id)
         place = self._editing.add(name, canteen_id, confirmed=False)
         return self.choose(source, place.id)
 
@@ -126,7 +126,7 @@ class Drafting:
         self, source: Source, message: str, located: Located, instead_of: Place | None = None
     ) -> WhichPlace:
         with self._database.read() as session:
-            refuse_if_banned(session, source.author_id)
+            refuse_if_banned(session.connection(), source.author_id)
         self.hold(source, message, "place", located.name)
         namesakes = located.text != message  # the heading fits these and no others
         options = located.candidates + ([] if namesakes else self._likeliest(located.text))

@@ -66,11 +66,6 @@ class Indexer:
                 self._latest = self._thread.submit(self._catch_up)
             return self._latest
 
-    def nudge(self) -> None:
-        """Start catching up if anything has changed, so that the next question need not wait."""
-        if self._reached is None or self._reached[1] != self._database.position():
-            self.start()
-
     def current(self, patience: float | None = None) -> changes.Position:
         """Wait until search has caught up, or for `patience` seconds if it has ever been ready."""
         position = self._database.position()

@@ -43,6 +43,7 @@ class Models:
         """`instead` names folders to use in place of live models, to try a candidate."""
         self.store, self._instead = store, instead
         self._loaded: dict[str, tuple[Path, Any]] = {}
+        self.beside = ThreadPoolExecutor(CORES, "model").submit  # so that two passes overlap
         self._loading = {kind: threading.Lock() for kind in LOADERS}
 
     @property

@@ -29,7 +29,7 @@ class Moderation:
     def report(self, reporter_id: int, review_id: int) -> bool:
         """Return whether this put the review in the queue. A person reports a review once."""
         with self._database.write() as session:
-            refuse_if_banned(session, reporter_id)
+            refuse_if_banned(session.connection(), reporter_id)
             if not reviews.published(session, [review_id]):
                 raise Refusal("That review is gone already.")
             if session.get(Report, (review_id, reporter_id)):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete
+from sqlalchemy import Connection, delete
 from sqlalchemy.orm import Session
 
 from bot.errors import Refusal
@@ -14,11 +14,7 @@ from bot.services.locating import locate, text_for
 from bot.services.typed_stars import typed_stars
 from storage import reviews
 from storage.database import Database
-from storage.schema import Ban, Draft, Report, Review, now
-
-_DROP_DRAFT = delete(Draft).filter_by(
-    chat_id=bindparam("chat_id"), message_id=bindparam("message_id")
-)
+from storage.schema import Report, Review, now
 
 
 class Source(NamedTuple):
@@ -46,16 +42,18 @@ class Reviewing:
         review = Review(**source._asdict(), place_id=place.id, written_at=now())
         review.named_place_id = named.id if named else None
         sure = self._write_text(review, text)
-        with self._database.write() as session:
-            refuse_if_banned(session, source.author_id)
-            stored = reviews.from_message(session, source.chat_id, source.message_id)
-            if stored is None:
-                reviews.add(session, [review])
-            elif chosen:
-                was_at, stored.place_id = stored.place_id, place.id
-                reviews.touch(session, stored, was_at=was_at)
-            session.connection().execute(_DROP_DRAFT, source._asdict())
-        return self._card(stored, sure) if stored else Card(review, place, sure)
+        with self._database.connect() as connection:
+            refuse_if_banned(connection, source.author_id)
+            if reviews.add(connection, review):
+                return Card(review, place, sure)
+            with Session(connection, expire_on_commit=False) as session:
+                stored = reviews.from_message(session, source.chat_id, source.message_id)
+                assert stored
+                if chosen:
+                    was_at, stored.place_id = stored.place_id, place.id
+                    reviews.touch(session, stored, was_at=was_at)
+                    session.flush()
+        return self._card(stored, sure)
 
     def of_message(self, source: Source) -> Card | None:
         with self._database.read() as session:
@@ -81,7 +79,7 @@ class Reviewing:
         edited = Review()
         sure = self._write_text(edited, text_for(place, message, directory))
         with self._database.write() as session:
-            refuse_if_banned(session, author_id)
+            refuse_if_banned(session.connection(), author_id)
             review = _own(session, author_id, review_id)
             typed_before = typed_stars(review.text, review.predicted_stars)
             if edited.author_stars != typed_before and (
@@ -126,8 +124,8 @@ def has_words(text: str) -> bool:
     return re.search(r"[^\W\d_]", text) is not None
 
 
-def refuse_if_banned(session: Session, person_id: int) -> None:
-    if session.get(Ban, person_id):
+def refuse_if_banned(connection: Connection, person_id: int) -> None:
+    if reviews.is_banned(connection, person_id):
         raise Refusal("The moderators have stopped this account from posting. You can still ask.")
 
 

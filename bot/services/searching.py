@@ -33,6 +33,7 @@ class Searcher:
     def understand(
         self, text: str, reading: Reading | None = None, patience: float | None = None
     ) -> tuple[Understanding, Directory]:
+        self._interpreter.anticipate(text)
         directory = self._directory.current(self._indexer.current(patience))
         return self._interpreter.understand(text, directory, reading), directory
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import lru_cache, partial
 
 import numpy as np
 from rapidfuzz import process
@@ -14,6 +15,7 @@ from bot.services.directory import Directory, Place
 from bot.services.indexing import Indexer
 from bot.services.models import Models
 from bot.services.names import LEADS_TO_A_PLACE, Mention
+from nlp.embedder import Embedder
 from nlp.intent import LONGEST, Reading
 from nlp.labels import subject
 from nlp.text import Span, overlap
@@ -39,6 +41,11 @@ class Understanding:
 class Interpreter:
     def __init__(self, models: Models, indexer: Indexer, zone: tzinfo) -> None:
         self._models, self._indexer, self._zone = models, indexer, zone
+        self._embedding = lru_cache(maxsize=1024)(partial(models.beside, Embedder.embed))
+
+    def anticipate(self, text: str) -> None:
+        """Most questions are embedded just as typed, so that can start before they are read."""
+        self._embedding(self._models.embedder, " ".join(text[:LONGEST].lower().split()))
 
     def understand(
         self, text: str, directory: Directory, reading: Reading | None = None
@@ -69,12 +76,12 @@ class Interpreter:
             " ".join(_blanked(unnamed, reading.unwanted).split()),
             " ".join(sought or generic or _blanked(rest, reading.unwanted).split()),
         )
-        vector = self._models.embedder.embed(wording)
+        vectors = [self._embedding(self._models.embedder, words) for words in (wording, focus)]
         query = Query(
             text=wording,
-            vector=vector,
+            vector=vectors[0].result(),
             focus=focus,
-            focus_vector=vector if focus == wording else self._models.embedder.embed(focus),
+            focus_vector=vectors[1].result(),
             wish=Wish(**reading.wishes),
             topics=np.array(list(reading.topics.values()), np.float32),
             unwanted=unwanted,
