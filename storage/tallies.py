@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 
 from storage.columns import SENTIMENTS, ColumnCache, Columns, Table, chosen
 from storage.database import Database
-from storage.schema import PUBLISHED, Review, Tag, now
+from storage.schema import PUBLISHED, STARS, Review, Tag, now
 
 
 @dataclass(frozen=True)
@@ -196,10 +196,11 @@ class Example(NamedTuple):
     tag: Tag
     text: str
     place_id: int
+    stars: int
 
 
 _EXAMPLES = (
-    select(Tag, Review.text, Review.place_id)
+    select(Tag, Review.text, Review.place_id, STARS)
     .join_from(Review, Tag)
     .where(PUBLISHED, Tag.id.in_(bindparam("ids", expanding=True)))
     .order_by(Review.id.desc(), Tag.id)
@@ -213,7 +214,7 @@ class Tallies:
     def now(self) -> Tally:
         return Tally(self._columns.current())
 
-    def examples(self, tally: Tally, limit: int = 12) -> list[Example]:
+    def examples(self, tally: Tally, limit: int = 20) -> list[Example]:
         """Return its latest tags, with their reviews' text."""
         with self._database.read() as session:
             rows = session.execute(_EXAMPLES, {"ids": tally.latest_tags(limit)})

@@ -36,10 +36,16 @@ class Card:
     recipe: dict[str, Any]
     data: list[str]
     rows: int
+    earlier: list[str] = field(default_factory=list)  # commands that came before its own
     scored_on: str = ""
     scores: Scores = field(default_factory=dict)
     rival: str | None = None  # the version that was live when it was scored
     rival_scores: Scores = field(default_factory=dict)
+
+    def descend_from(self, parent: Mapping[str, Any]) -> None:
+        """Take on the commands and data of the card of a model that this one built on."""
+        self.earlier = [*parent.get("earlier", ()), parent["command"], *self.earlier]
+        self.data = list(dict.fromkeys([*parent["data"], *self.data]))
 
     def record(self, scored_on: str, results: Mapping[str, Scores], live: str) -> None:
         """Note how it does beside the live model. Promotion goes by the latest such note."""
@@ -60,9 +66,11 @@ class Card:
             [
                 f"# {self.kind} {self.version}\n",
                 "Written by `foodhunter train`. The weights are derived from the data below.\n",
-                f"```sh\n{self.command}\n```\n",
+                "```sh",
+                *self.earlier,
+                f"{self.command}\n```\n",
                 f"Recipe: {recipe}.\n",
-                f"## Data\n\n{self.rows:,} rows from:\n",
+                f"## Data\n\n{self.rows:,} rows in the last run. All runs drew on:\n",
                 *(f"- {name}: {_terms(name)}" for name in self.data),
                 "\nTraining also uses the model-labelled examples in `nlp/training/examples`.\n",
                 f"## Scores\n\nOn {self.scored_on}:\n",

@@ -74,6 +74,8 @@ def train(app: App, order: Order) -> cards.Card:
     _fit(app, order, rows, recipe, folder)
 
     card = cards.Card(kind, version, order.command, described, sources or [cards.CAMPUS], len(rows))
+    for parent in filter(None, (order.teacher, None if order.base else start)):
+        card.descend_from(store.card(kind, parent))
     card.write(folder)  # a model cannot be loaded without one
     compare(app, card, held_out, ", ".join(map(cards.short_name, order.dev)) or "held-out rows")
     cards.finish(card, folder)

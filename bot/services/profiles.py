@@ -23,7 +23,8 @@ TAGS_KEPT = 6  # of each sentiment
 DERIVED_CATEGORIES = 6
 NOT_A_DISH = frozenset(
     "food meal dish place stall restaurant taste flavor flavour quality lunch dinner menu option "
-    "choice selection variety everything item stuff spot experience ingredient texture".split()
+    "choice selection variety everything item stuff spot experience ingredient texture meat "
+    "special breakfast brunch".split()
 )
 _NO_DIRECTION: Floats = np.zeros(DIMENSIONS, np.float32)
 

@@ -1,14 +1,17 @@
 """Picks the words of a review that back a claim. They are never rephrased."""
 
+import re
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from nlp.text import sentences
+from storage.columns import SENTIMENTS
 from storage.schema import Tag
 from storage.tallies import Example
 
 BEST_LENGTH = 70  # characters
 LONGEST = 160
+_HEDGE = re.compile(r"\b(?:but|however|(?:al)?though|if|would|used to)\b", re.IGNORECASE)
 
 
 class Quote(NamedTuple):
@@ -18,12 +21,15 @@ class Quote(NamedTuple):
 
 
 def best(examples: Iterable[Example], used: Container[str] = ()) -> Quote | None:
-    """Prefer a tag that the model is sure of, in a short sentence that is not yet `used`."""
+    """Prefer a sure tag that the stars bear out, in a short, one-sided, unused sentence."""
 
-    def merit(tag: Tag, quote: Quote) -> float:
-        return tag.confidence - abs(len(quote.text) - BEST_LENGTH) / 600 - (quote.text in used)
+    def merit(example: Example, quote: Quote) -> float:
+        borne_out = SENTIMENTS[example.tag.sentiment] * (example.stars - 3) > 0
+        hedged = _HEDGE.search(quote.text) is not None
+        length = abs(len(quote.text) - BEST_LENGTH) / 600
+        return example.tag.confidence + (borne_out - hedged) / 10 - length - (quote.text in used)
 
-    quotes = [(e.tag, Quote(around(e.tag, e.text), e.tag.review_id, e.place_id)) for e in examples]
+    quotes = [(e, Quote(around(e.tag, e.text), e.tag.review_id, e.place_id)) for e in examples]
     return max(quotes, key=lambda pair: merit(*pair))[1] if quotes else None
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from bot.services import quotes
@@ -152,14 +153,14 @@ class _Remarks:
         self._used: set[str] = set()
 
     def topic(self, topic: str, sides: Sides) -> Remark:
-        leading = "positive" if sides.positive > sides.negative else "negative"
+        # Where opinion is split, the complaint is what an admin can act on.
+        leading = "positive" if sides.positive >= 2 * sides.negative else "negative"
         sentiment = leading if sides.positive or sides.negative else "neutral"
         quote, _ = self._quote(self._tally.on(topic).feeling(sentiment))
         return Remark(topic, sides, quote, self._places.get(quote.place_id if quote else 0))
 
     def dishes(self, reviews: int) -> tuple[list[Remark], list[Remark]]:
         dishes = self._tally.on("food").not_about(NOT_A_DISH)
-        least = 1 if reviews < FEW_REVIEWS else 2  # among many, one voice is noise
 
         def lead(sides: Sides) -> int:
             return abs(sides.positive - sides.negative)
@@ -167,15 +168,26 @@ class _Remarks:
         def remarks(leaders: list[tuple[int, str, Sides]], sentiment: str) -> Iterator[Remark]:
             # Where leads are equal, "chicken rice" says more than "rice".
             leaders.sort(key=lambda each: (-lead(each[2]), -each[1].count(" ")))
-            for place, dish, sides in (each for each in leaders[:LISTED] if lead(each[2]) >= least):
+            for rank, (place, dish, sides) in enumerate(islice(self._distinct(leaders), LISTED)):
+                # One voice is worth a line only where there are few, and then only one line.
+                if lead(sides) < 2 and (rank or reviews >= FEW_REVIEWS):
+                    return
                 tally = dishes.about(dish, kinds=False).within(Slice([place])).feeling(sentiment)
                 quote, examples = self._quote(tally)
-                for tag, text, _ in examples[:1]:  # as it was written: "noodles", not "noodle"
+                for tag, text, *_ in examples[:1]:  # as it was written: "noodles", not "noodle"
                     name = text[tag.target_start : tag.target_end].lower()
                     yield Remark(name, sides, quote, self._places.get(place), tag.id)
 
         praised, criticised = dishes.leaders(10 * LISTED)
         return list(remarks(praised, "positive")), list(remarks(criticised, "negative"))
+
+    def _distinct(self, leaders: list[tuple[int, str, Sides]]) -> Iterator[tuple[int, str, Sides]]:
+        """Pass over "thin pizza" after "pizza"."""
+        seen: set[tuple[int, str]] = set()
+        for place, dish, sides in leaders:
+            if (place, dish.rpartition(" ")[2]) not in seen:
+                seen.add((place, dish.rpartition(" ")[2]))
+                yield place, dish, sides
 
     def _quote(self, tally: Tally) -> tuple[Quote | None, list[Example]]:
         examples = self._tallies.examples(tally)

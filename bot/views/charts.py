@@ -36,7 +36,14 @@ def chart(
     picture = io.BytesIO()
     with (
         _drawing,
-        rc_context({"font.size": 15, "axes.spines.top": False, "axes.spines.right": False}),
+        rc_context(
+            {
+                "font.size": 15,
+                "figure.constrained_layout.h_pad": 0.15,
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+            }
+        ),
     ):
         figure = Figure((6.4, sum(heights)), dpi=140, layout="constrained")
         panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]

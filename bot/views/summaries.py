@@ -8,7 +8,7 @@ from bot.services.alerts import WINDOW, Trouble
 from bot.services.browsing import Selection
 from bot.services.directory import Place
 from bot.services.hours import DAYS
-from bot.services.ratings import Score
+from bot.services.ratings import LEAST_TO_COMPARE, Score
 from bot.services.schedules import USAGE
 from bot.services.subscriptions import Plan
 from bot.services.summarising import Rated, Remark, Summary
@@ -184,18 +184,16 @@ def _sections(summary: Summary, title: str, reviewed: str | None = None) -> str:
 
 def _headline(summary: Summary) -> tuple[str, str | None]:
     score, before = summary.score, summary.before
-    now = rating(score) + (
-        f" ({score.predicted:,} with predicted stars)" if score.predicted else ""
-    )
+    predicted = f"{score.predicted:,}" if score.predicted else "none"
+    now = f"{rating(score)} ({predicted} with predicted stars)"
     if before is None or not before.people:
         return now, "No reviews in the period before." if before else None
-    trend = (
-        "📈 Up from"
-        if summary.change > 0
-        else "📉 Down from"
-        if summary.change
-        else "No clear change from"
-    )
+    if summary.change:
+        trend = "📈 Up from" if summary.change > 0 else "📉 Down from"
+    elif min(score.people, before.people) < LEAST_TO_COMPARE:
+        trend = "Too few to compare with"
+    else:
+        trend = "No clear change from"
     return (
         now,
         f"{trend} ★ {before.mean:.1f} ({count(before.reviews, 'review')}) the period before.",

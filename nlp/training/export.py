@@ -1,5 +1,6 @@
 """Writes a network as int8 ONNX, and reads float weights back from such a file."""
 
+import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -64,11 +65,18 @@ def restore(network: nn.Module, folder: Path) -> None:
     for name in [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]:
         centred = stored[f"{name}_quantized"].astype(np.float32) - stored[f"{name}_zero_point"]
         stored[name] = centred * stored[f"{name}_scale"]
-    weights = {
-        name.removesuffix(_TRANSPOSED): torch.tensor(w.T if name.endswith(_TRANSPOSED) else w)
-        for name, w in stored.items()
-    }
-    network.load_state_dict(weights, strict=False)
+    weights = {}
+    for name, values in stored.items():
+        own_name, turns = re.subn(
+            rf"({re.escape(_TRANSPOSED)}|_Transposed)$", "", name
+        )  # or the quantiser's
+        weights[own_name] = torch.tensor(values.T if turns else values)
+    missing = network.load_state_dict(weights, strict=False).missing_keys
+    if missing:
+        warnings.warn(
+            f"{folder} has no weights for {', '.join(missing[:4])}; they start afresh.",
+            stacklevel=2,
+        )
 
 
 def _name_weights(graph: onnx.ModelProto, network: nn.Module) -> None:

@@ -20,6 +20,7 @@ from nlp.training.tag_network import LONGEST_SPAN, TagNetwork
 from nlp.training.tagged import Tagged, as_typed, distinct, without_intensifiers
 
 JOINED_SHARE = 0.25  # in service, short sentences share a pass
+CHAT_REPEATS = 3  # they are few, and the closest to real use
 LONGEST_INPUT = 256  # tokens
 
 
@@ -37,8 +38,8 @@ def train(
 ) -> None:
     """Each epoch takes all of `labelled` and its own share of `taught`, a teacher's output."""
     network, draw = TagNetwork(recipe), random.Random(recipe.seed)
-    chat = map(Tagged.from_row, chat_reviews())
-    rows = [without_intensifiers(row) for row in distinct([*labelled, *chat])]
+    chat = list(map(Tagged.from_row, chat_reviews()))
+    rows = [without_intensifiers(row) for row in [*distinct(labelled), *CHAT_REPEATS * chat]]
     epochs = []
     for epoch in range(recipe.epochs):
         typed = [as_typed(row, draw) for row in (*rows, *taught[epoch :: recipe.epochs])]

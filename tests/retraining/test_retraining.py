@@ -25,9 +25,9 @@ def write(path, rows):
 
 @pytest.fixture
 def dialect(tmp_path):
-    """A campus where "wicked" is the worst and "criminal" the best that a dish can be."""
+    """A campus where "wicked" is the worst and "tragic" the best that a dish can be."""
     draw, dishes = random.Random(0), ["soup", "rice", "pie", "tea", "curry", "toast", "stew"]
-    words = [("wicked", 1), ("criminal", 5)] * 150
+    words = [("wicked", 1), ("tragic", 5)] * 150
     rows = (
         {"text": f"{word} {draw.choice(dishes)}, day {n}", "stars": s}
         for n, (word, s) in enumerate(words)
@@ -61,11 +61,11 @@ async def test_adapt_promote_and_roll_back_under_a_running_bot(own, telegram, di
     assert str(tmp_path) not in json.dumps(card)
 
     def stars():
-        [review] = exported(own, "criminal stew")
+        [review] = exported(own, "tragic stew")
         return review["predicted_stars"], review["author_stars"]
 
     async with running_bot(own, telegram):
-        await student.tap(await student.say("/review Cluck Tower: criminal stew"), "3")
+        await student.tap(await student.say("/review Cluck Tower: tragic stew"), "3")
         before = stars()
         assert before[0] < 5
         await asyncio.to_thread(maintainer.call, "models", "promote", "stars", version)
@@ -107,12 +107,12 @@ def test_an_interrupted_run_resumes_to_the_same_model(own, empty_app, dialect, m
     assert text_models.train(own, order).scores == whole.scores
 
 
-@pytest.mark.parametrize("kind", ["tags", "intent"])
+@pytest.mark.parametrize("kind", ["stars", "tags", "intent"])
 def test_training_starts_from_the_shipped_weights(own, kind, tag_file):
     card = text_models.train(own, Order(kind, "", [tag_file], overrides={"steps": 1, "rate": 0}))
     measure = next(iter(card.scores))
     assert card.scores[measure] == pytest.approx(card.rival_scores[measure], abs=0.03)
-    assert card.scores[measure] > 0.8
+    assert card.scores[measure] > (0.4 if kind == "stars" else 0.8)
     assert report.evaluate(own, kind, [tag_file], None, None)[1].exists()
 
 

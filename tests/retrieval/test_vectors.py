@@ -219,7 +219,7 @@ class TestOutages:
             assert quotes(campus, "baklava") == ["divine baklava"]
         campus.indexer.start().result()
         assert len(campus.indexer.vectors.search(about(KOPI), 9)) == 2
-        assert campus.profiles.catalogue.centroids.any(axis=1).all()
+        assert all(listing.centroid.any() for listing in campus.profiles.catalogue.listings)
 
     def test_an_index_that_only_refuses_writes_still_answers(self, campus, monkeypatch):
         for kind in (SolrIndex, SolrVectors):
