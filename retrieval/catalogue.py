@@ -69,7 +69,8 @@ class Catalogue:
     def likeness(self, weights: Floats) -> Floats:
         """Return how like the other places each is, the others weighted so."""
         likeness: Floats = self.characters @ (weights @ self.characters) - weights
-        return likeness / weights.sum()
+        likeness /= weights.sum()
+        return likeness
 
     def meaning_match(self, vector: Floats) -> tuple[Floats, Floats]:
         """Return the cosine of each place's nearest category, and the mean over its categories."""

@@ -17,7 +17,7 @@ Marks = NDArray[np.bool_]
 CLOSE = 0.5
 CLOSE_WITH_A_WORD = 0.4
 CLOSE_BESIDE_EXACT = 0.62  # where some reviews have the very words, others must be this near
-CLOSE_CATEGORY = 0.6
+CLOSE_CATEGORY, SAME_CATEGORY = 0.6, 0.85
 LEANING = 0.25
 
 
@@ -61,13 +61,19 @@ def weigh(pool: Pool, sentence: Columns, scores: Floats, wish: Wish) -> Evidence
 
 
 def sells_it(place: Columns) -> Marks:
-    marks: Marks = (place["category_coverage"] == 1) | (place["category_cosine"] > CLOSE_CATEGORY)
+    """Where some places list the very thing, those that list only something like it do not."""
+    cosine = place["category_cosine"]
+    if (cosine > SAME_CATEGORY).any():
+        return cosine > SAME_CATEGORY
+    marks: Marks = (place["category_coverage"] == 1) | (cosine > CLOSE_CATEGORY)
     return marks
 
 
 def _on_the_subject(sentence: Columns) -> Marks:
     closeness = np.maximum(sentence["cosine"], sentence["focus_cosine"])
-    exact = sentence["all_words"] == 1
+    # Where some sentences say "chicken rice", "rice and a chicken wing" is not about it.
+    exact = sentence["word_order"] == 1
+    exact = exact if exact.sum() > 1 else sentence["all_words"] == 1
     loosely = np.where(sentence["coverage"] >= 0.5, CLOSE_WITH_A_WORD, CLOSE)
     marks: Marks = exact | (closeness > (CLOSE_BESIDE_EXACT if exact.any() else loosely))
     return marks

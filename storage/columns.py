@@ -130,7 +130,7 @@ class ColumnCache:
 
 
 def chosen(table: Table, rows: NDArray[Any]) -> Table:
-    return table._make(column[rows] for column in table)
+    return type(table)(*(column[rows] for column in table))
 
 
 def _columns(rows: Iterator[tuple[Any, ...]], kinds: str) -> list[Any]:
@@ -141,4 +141,5 @@ def _columns(rows: Iterator[tuple[Any, ...]], kinds: str) -> list[Any]:
 def _renewed(old: Table, new: Table, ids: Collection[int]) -> Table:
     stale = np.isin(old.review, list(ids))
     kept = chosen(old, ~stale) if stale.any() else old
-    return old._make(np.concatenate([kept[at], new[at]]) for at in range(len(old)))
+    joined: list[Any] = [np.concatenate([kept[at], new[at]]) for at in range(len(old))]
+    return type(old)(*joined)

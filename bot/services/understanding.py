@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz import process
@@ -21,6 +22,7 @@ from nlp.labels import subject
 from nlp.text import Span, overlap
 from retrieval.index import IndexUnavailable
 from retrieval.query import GENERIC, Query, Wish
+from retrieval.records import Floats
 
 _SAYS_NOTHING = re.compile(r"\W*(?:\b(?:food|options?|places?|stalls?|meals?|now|eat)\b\W*)*")
 
@@ -41,7 +43,7 @@ class Understanding:
 class Interpreter:
     def __init__(self, models: Models, indexer: Indexer, zone: tzinfo) -> None:
         self._models, self._indexer, self._zone = models, indexer, zone
-        self._embedding = lru_cache(maxsize=1024)(partial(models.beside, Embedder.embed))
+        self._embedding = lru_cache(maxsize=1024)(self._start_embedding)
 
     def anticipate(self, text: str) -> None:
         """Most questions are embedded just as typed, so that can start before they are read."""
@@ -90,6 +92,9 @@ class Interpreter:
         general = asks and _SAYS_NOTHING.fullmatch(" ".join(sought)) is not None
         topic = max(reading.topics, key=reading.topics.__getitem__)
         return Understanding(query, sought, named, conditions, general, topic)
+
+    def _start_embedding(self, embedder: Embedder, text: str) -> Future[Floats]:
+        return self._models.beside(embedder.embed, text)
 
     def _is_name(self, mention: Mention, text: str, reading: Reading) -> bool:
         """A stall may be called Chicken Rice, and "best chicken rice" is still about the dish."""
