@@ -105,7 +105,7 @@ async def measure(installation, app):
 
     places = [place.full_name for place in app.directory.current().places.values()]
     with app.database.read() as session:
-        texts = session.scalars(select(Review.text).limit(2000)).all()
+        texts = session.scalars(select(Review.text).limit(1500)).all()
     more = installation.folder / "more.csv"
     more.write_text(
         "place,text\n" + "".join(f"Imported,{re.sub(r'[^a-zA-Z. ]', ' ', t)} ok\n" for t in texts)

@@ -49,3 +49,9 @@ def since(connection: Connection, revision: int) -> tuple[set[int], set[int]]:
     query = select(Change.review_id, Change.place_id).where(Change.revision > revision)
     rows = connection.execute(query).all()
     return {review for review, _ in rows}, {place for _, place in rows}
+
+
+def more_than(connection: Connection, count: int, revision: int) -> bool:
+    """Say whether that many changes came after `revision`."""
+    query = select(Change.revision).where(Change.revision > revision).offset(count).limit(1)
+    return connection.scalar(query) is not None

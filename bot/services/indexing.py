@@ -18,7 +18,8 @@ from retrieval.vectors import VectorIndex
 from storage import changes, reviews, search_records
 from storage.database import Database, batches
 
-PATIENCE_SECONDS = 1.5  # a reply waits this long for a large import to be indexed, and no longer
+PATIENCE_SECONDS = 1.5  # a reply waits this long for new reviews to be indexed, and no longer
+BULK = 1000  # changes; more are an import, which a reply does not wait for
 
 
 class Indexer:
@@ -73,7 +74,9 @@ class Indexer:
             if patience is None or self._reached is None:
                 self.start().result()
             else:
-                wait([self.start()], patience)
+                with self._database.engine.connect() as connection:
+                    is_bulk = changes.more_than(connection, BULK, self._reached[1].revision)
+                wait([self.start()], 0 if is_bulk else patience)
         return position
 
     def close(self) -> None:
@@ -123,7 +126,6 @@ class Indexer:
             before = self._reached[1]
             if before == position:
                 return
-            if before.places_revision == position.places_revision:
-                with self._database.read() as session:
-                    _, changed = changes.since(session.connection(), before.revision)
+            with self._database.read() as session:
+                _, changed = changes.since(session.connection(), before.revision)
         self.profiles.refresh(self._directory.current(position), changed, vectors)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bot.services.directory import Directory
+from bot.services.directory import Directory, Place
 from bot.services.models import Models
 from bot.services.ratings import Score, lead
 from nlp.embedder import Embedder
@@ -31,6 +31,7 @@ _NO_DIRECTION: Floats = np.zeros(DIMENSIONS, np.float32)
 
 @dataclass(frozen=True)
 class Profile:
+    place: Place
     score: Score
     tags: list[TagCount]  # commonest first
     listing: Listing
@@ -51,12 +52,15 @@ class Profiles:
     def refresh(
         self, directory: Directory, changed: Collection[int] | None, vectors: VectorIndex | None
     ) -> None:
-        """Count the `changed` places again, or all of them."""
+        """Count again the places whose reviews `changed` or that were edited; for None, all."""
+        if changed is not None:
+            same = {profile.place for profile in self.of.values()}
+            changed = {*changed, *(p.id for p in directory.places.values() if p not in same)}
         tally = self._tallies.now().within(Slice(changed))
         votes = tally.votes()
         profiles = {}
         for place in directory.places.values():
-            if changed is not None and place.id not in changed and place.id in self.of:
+            if changed is not None and place.id not in changed:
                 profiles[place.id] = self.of[place.id]
                 continue
             score, here = Score(*votes.get(place.id, ())), tally.within(Slice([place.id]))
@@ -78,7 +82,7 @@ class Profiles:
                 rating=score.shrunken,
                 reviews=score.reviews,
             )
-            profiles[place.id] = Profile(score, here.labels(TAGS_KEPT), listing)
+            profiles[place.id] = Profile(place, score, here.labels(TAGS_KEPT), listing)
         self.of = profiles
         self.has_centroids = vectors is not None and (changed is None or self.has_centroids)
         listings = [profile.listing for profile in profiles.values()]
