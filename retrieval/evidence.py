@@ -13,7 +13,7 @@ from retrieval.records import Floats, Span
 
 Marks = NDArray[np.bool_]
 
-# Cosines, chosen on benchmarks/data/sample-queries.jsonl.
+# Cosines, checked against benchmarks/data/sample-queries.jsonl.
 CLOSE = 0.5
 CLOSE_WITH_A_WORD = 0.4
 CLOSE_BESIDE_EXACT = 0.62  # where some reviews have the very words, others must be this near
