@@ -156,6 +156,24 @@ async def test_a_full_disk_leaves_updates_with_telegram(app, student, telegram, 
     assert list(orders(app).values()) == [1]
 
 
+async def test_an_unreachable_database_leaves_updates_with_telegram(
+    tmp_path, models, telegram, postgres, caplog
+):
+    student = telegram.person()
+    with App(settings_for(tmp_path, database_url=postgres.new_database()), models) as app:
+        app.editing.add("Cluck Tower", None)
+        async with running_bot(app, telegram):
+            await asyncio.to_thread(postgres.stop)
+            try:
+                await student.post("/review Cluck Tower: tasty wings")
+                await eventually(lambda: "Telegram keeps them" in caplog.text)
+                assert len(telegram.unconfirmed) == 1
+            finally:
+                await asyncio.to_thread(postgres.start)
+            await student.settle()
+        assert orders(app) == {"tasty wings": 1}
+
+
 @pytest.mark.parametrize("harm", ["delete", "corrupt"])
 async def test_a_lost_index_is_rebuilt_from_sql(tmp_path, sample_folder, models, telegram, harm):
     folder = shutil.copytree(sample_folder, tmp_path / "data")
