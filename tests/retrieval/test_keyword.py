@@ -19,6 +19,7 @@ import pytest
 import requests
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from retrieval.index import Bookmark, IndexUnavailable
 from retrieval.keyword.analysis import MAX_QUERY_TERMS, query_terms
@@ -344,7 +345,10 @@ class TestSolr:
             assert all("refused" in cause for cause in causes(index))
         finally:
             solr.start()
-        assert (index.bookmark(), list(index.search("prata", 10))) == (SECOND, [9])
+        # Solr answers before it has loaded every core.
+        loading = retry_if_exception_type(IndexUnavailable)
+        patiently = Retrying(retry=loading, wait=wait_fixed(0.2), stop=stop_after_delay(120))
+        assert (patiently(index.bookmark), list(index.search("prata", 10))) == (SECOND, [9])
 
     def test_what_is_not_ours_is_left_alone(self, solr):
         def default_configset():
