@@ -38,7 +38,7 @@ def weigh(pool: Pool, sentence: Columns, scores: Floats, wish: Wish) -> Evidence
     on_anything = sentence["any_agrees"] - sentence["any_opposes"] + sentence["stars_agree"]
     sides = np.where(np.abs(on_it) > LEANING, on_it, on_anything)
     # That a thing is on sale answers a wish for it; only a complaint answers a wish for those.
-    least = LEANING if wish.complaints > 0.5 else -LEANING if wish.praise > 0.5 else -np.inf
+    least = LEANING if wish.is_for_complaints else -LEANING if wish.praise > 0.5 else -np.inf
 
     rows = np.flatnonzero(_on_the_subject(sentence))
     rows = rows[np.argsort(-scores[rows], kind="stable")]

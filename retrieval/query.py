@@ -24,6 +24,15 @@ class Wish(NamedTuple):
     def sign(self) -> float:
         return self.praise - self.complaints
 
+    @property
+    def is_for_complaints(self) -> bool:
+        return self.complaints > 0.5
+
+    @property
+    def sentiment(self) -> str:
+        """Of the tags that would answer."""
+        return "negative" if self.is_for_complaints else "positive"
+
 
 @dataclass(frozen=True)
 class Query:

@@ -119,7 +119,7 @@ class Answering:
         return self._searcher.rank(asked.query).answers()
 
     def _by_rating(self, asked: Understanding, directory: Directory) -> list[PlaceHit]:
-        sign = -1 if asked.query.wish.complaints > 0.5 else 1
+        sign = -1 if asked.query.wish.is_for_complaints else 1
         conditional = bool(
             asked.conditions.diets or asked.conditions.open_now or asked.conditions.nearby
         )
@@ -142,7 +142,7 @@ class Answering:
 
     def _quotes(self, hits: list[PlaceHit], asked: Understanding) -> list[Quote | None]:
         """A place that answers by its category or rating is quoted on what it is known for."""
-        sentiment = "negative" if asked.query.wish.complaints > 0.5 else "positive"
+        sentiment = asked.query.wish.sentiment
         ids = [hit.quote.review_id for hit in hits if hit.quote]
         with self._database.engine.connect() as connection:
             texts = search_records.texts(connection, ids) if ids else {}
@@ -166,7 +166,7 @@ class Answering:
         here: tuple[float, float] | None,
     ) -> Suggestion:
         profile, words = self._profiles.of.get(place.id), subject(asked.query.focus).split()
-        sentiment = "negative" if asked.query.wish.complaints > 0.5 else "positive"
+        sentiment = asked.query.wish.sentiment
 
         def bearing(tag: TagCount) -> tuple[bool, bool, int]:
             return any(word in tag.label for word in words), tag.sentiment == sentiment, tag.people

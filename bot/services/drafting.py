@@ -13,10 +13,11 @@ from bot.services.indexing import PATIENCE_SECONDS, Indexer
 from bot.services.locating import LONGEST_NAME, Located, locate, text_for
 from bot.services.models import Models
 from bot.services.place_editing import PlaceEditing, checked_name
-from bot.services.reviewing import Card, Reviewing, Source, has_words, refuse_if_banned
+from bot.services.reviewing import NEEDS_WORDS, Card, Reviewing, Source, has_words, refuse_if_banned
 from storage.database import Database
 from storage.schema import Draft, Review, now
 
+GONE = "That has been dealt with, or has expired."
 OPTIONS = 6
 ATTENTION = timedelta(minutes=15)  # after this, a plain message is no answer to an old question
 
@@ -47,7 +48,7 @@ class Drafting:
         if located.place:
             return self._reviewing.publish(source, located.text, located.place)
         if not has_words(located.text):
-            raise Refusal("A review needs a few words. What did you have, and how was it?")
+            raise Refusal(NEEDS_WORDS)
         if card := self._reviewing.of_message(source):
             return card
         return self._ask(source, message, located)
@@ -80,7 +81,7 @@ class Drafting:
     def get(self, source: Source) -> Draft:
         if draft := self.find(source):
             return draft
-        raise Refusal("That has been dealt with, or has expired.")
+        raise Refusal(GONE)
 
     def discard(self, source: Source) -> None:
         if self.find(source):
@@ -116,7 +117,7 @@ class Drafting:
     def add_place(self, source: Source, canteen_id: int | None) -> Card:
         name = self.get(source).place_name
         if name is None:
-            raise Refusal("That has been dealt with, or has expired.")
+            raise Refusal(GONE)
         with self._database.read() as session:
             refuse_if_banned(session.connection(), source.author_id)
         place = self._editing.add(name, canteen_id, confirmed=False)

@@ -16,6 +16,8 @@ from storage import reviews
 from storage.database import Database
 from storage.schema import Report, Review, now
 
+NEEDS_WORDS = "A review needs a few words. What did you have, and how was it?"
+
 
 class Source(NamedTuple):
     """The message that a review, a draft or a question came in."""
@@ -113,7 +115,7 @@ class Reviewing:
         rating = self._analyst.analyse(review)
         review.author_stars = typed_stars(text, rating.stars)
         if not has_words(text) and not review.author_stars:
-            raise Refusal("A review needs a few words. What did you have, and how was it?")
+            raise Refusal(NEEDS_WORDS)
         return rating.sure
 
     def _card(self, review: Review, sure: bool = True) -> Card:

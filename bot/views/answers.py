@@ -119,7 +119,7 @@ def _conditions(answer: Answer) -> str | None:
     asked = answer.asked
     diets = [f"declared {plain(diet)}" for diet in asked.conditions.diets]
     nearest = any(suggestion.metres is not None for suggestion in answer.suggestions)
-    complaints = asked.query.wish.complaints > 0.5
+    complaints = asked.query.wish.is_for_complaints
     order = (
         "nearest first" if nearest else "best rated" if asked.general and not complaints else None
     )

@@ -50,7 +50,7 @@ def encode_query(query: Query) -> Codes:
     code = np.zeros(CODE_BYTES, np.uint8)
     code[:_SIGN_BYTES] = np.packbits(query.vector + query.focus_vector > 0)
     code[_SIDES["praise"]] = _YES if query.wish.praise > 0.5 else _NO_MATTER
-    code[_SIDES["complaint"]] = _YES if query.wish.complaints > 0.5 else _NO_MATTER
+    code[_SIDES["complaint"]] = _YES if query.wish.is_for_complaints else _NO_MATTER
     return code
 
 
