@@ -1,24 +1,44 @@
 """Predicts the stars that a review's author would give."""
 
+import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Literal
 
 from tokenizers import Tokenizer
 
 from nlp.runtime import Runtime
 
 SURE = 0.45  # below this chance of being right, the author is asked
-HEAD_TOKENS, TAIL_TOKENS = 64, 112  # a long review gives its verdict first or last
+DESIGN_FILE = "design.json"
 _PICTOGRAPH = re.compile("[\u2600-\u2bff\U0001f300-\U0001faff]")
+_WORD_STARTS = ("", "Ġ", "▁")  # as WordPiece, byte-level BPE and SentencePiece mark them
 
 
-def encode(tokenizer: Tokenizer, text: str) -> list[int]:
-    """Return the token ids that the star model reads, in training and in service."""
-    # The vocabulary has no emoji, but it can read their names.
-    spelt = _PICTOGRAPH.sub(lambda found: f" {unicodedata.name(found[0], '').lower()} ", text)
-    ids: list[int] = tokenizer.encode(spelt).ids
-    return ids[:HEAD_TOKENS] + ids[HEAD_TOKENS:][-TAIL_TOKENS:]
+@dataclass(frozen=True)
+class Intake:
+    """How a text becomes token ids, in training and in service."""
+
+    cleaner: Literal["emoji", "none", "rules", "stems"] = "emoji"
+    head: int = 64  # tokens read from each end: a long review gives its verdict first or last
+    tail: int = 112
+
+    def prepare(self, text: str) -> str:
+        if self.cleaner == "emoji":  # the vocabulary has none, but it can read their names
+            return _PICTOGRAPH.sub(lambda sign: f" {unicodedata.name(sign[0], '').lower()} ", text)
+        if self.cleaner == "none":
+            return text
+        from nlp.cleaning import clean, stemmed
+
+        return stemmed(clean(text)) if self.cleaner == "stems" else clean(text)
+
+    def ids(self, tokenizer: Tokenizer, text: str) -> list[int]:
+        return tokenizer.encode(self.prepare(text)).ids or [0]  # cleaning may leave nothing
+
+    def window(self, ids: list[int]) -> list[int]:
+        return ids[: self.head] + ids[max(self.head, len(ids) - self.tail) :]
 
 
 @dataclass(frozen=True)
@@ -36,17 +56,20 @@ class Rating:
 
 
 class StarModel:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self.version = runtime.version
+    def __init__(self, folder: Path) -> None:
+        self._runtime = Runtime.load(folder)
+        design = json.loads((folder / DESIGN_FILE).read_bytes())
+        self._intake = Intake(**{field.name: design[field.name] for field in fields(Intake)})
+        self.version = self._runtime.version
 
     def rate(self, text: str) -> Rating:
-        ids = encode(self._runtime.tokenizer, text)
-        probabilities = tuple(self._runtime.run(ids)[0].tolist())
+        ids = self._intake.ids(self._runtime.tokenizer, text)
+        probabilities = tuple(self._runtime.run(self._intake.window(ids), ids)[0].tolist())
         return Rating(probabilities, max(probabilities) >= SURE and self._reads(text))
 
     def _reads(self, text: str) -> bool:
         """The vocabulary is English, so few words of another language are in it whole."""
-        words = re.findall(r"[^\W\d_]{2,}", text[:400].lower())
-        known = [len(w) > 2 and self._runtime.tokenizer.token_to_id(w) is not None for w in words]
+        words = re.findall(r"[^\W\d_]{2,}", self._intake.prepare(text[:400]).lower())
+        find = self._runtime.tokenizer.token_to_id
+        known = [len(w) > 2 and any(find(mark + w) for mark in _WORD_STARTS) for w in words]
         return sum(known) >= 0.35 * len(known) > 0

@@ -16,23 +16,57 @@ commands = typer.Typer(
 Candidate = Annotated[str | None, typer.Option(help="A version. The newest, if left out.")]
 
 
-def _text_model(
+Candidates = Annotated[
+    list[str] | None,
+    typer.Option("--candidate", help="A version; may be repeated. The newest, if left out."),
+]
+Everything = Annotated[bool, typer.Option("--all", help="Every version that has been trained.")]
+Out = Annotated[Path | None, typer.Option(help="A folder for the report.")]
+
+
+@commands.command()
+def stars(
+    files: Files = None,
+    candidates: Candidates = None,
+    everything: Everything = False,
+    out: Out = None,
+    stress: Annotated[
+        bool, typer.Option(help="Add typos, one star class, very long reviews and late verdicts.")
+    ] = False,
+    seed: Seed = 0,
+) -> None:
+    """Compare candidates with the live model in accuracy, latency and size; write a report."""
+    _report("stars", files, candidates, everything, out, seed if stress else None)
+
+
+@commands.command("tags")
+@commands.command("intent")
+def tags_or_intent(
     context: typer.Context,
     files: Files = None,
-    candidate: Candidate = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for the report.")] = None,
+    candidates: Candidates = None,
+    everything: Everything = False,
+    out: Out = None,
 ) -> None:
-    """Compare a candidate with the live model, and write a report."""
+    """Compare candidates with the live model, and write a report."""
+    _report(str(context.info_name), files, candidates, everything, out)
+
+
+def _report(
+    kind: str,
+    files: list[Path] | None,
+    candidates: list[str] | None,
+    everything: bool,
+    out: Path | None,
+    stress_seed: int | None = None,
+) -> None:
     from bot.retraining import report
 
     with open_app() as app:
-        table, file = report.evaluate(app, str(context.info_name), files or [], candidate, out)
+        versions = app.models.store.versions(kind) if everything else candidates or []
+        table, file = report.evaluate(app, kind, files or [], versions, out, stress_seed)
     typer.echo(table, nl=False)
     note(f"Report: {file}")
-
-
-for _kind in ("stars", "tags", "intent"):
-    commands.command(_kind)(_text_model)
 
 
 @commands.command()

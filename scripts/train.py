@@ -4,7 +4,7 @@ import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -30,6 +30,7 @@ Dev = Annotated[
 Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the data.")]
 Rate = Annotated[float | None, typer.Option(min=0, help="Learning rate.")]
 Steps = Annotated[int | None, typer.Option(min=1, help="Stop after this many batches.")]
+BatchTokens = Annotated[int | None, typer.Option(min=64, help="The most in one batch.")]
 Seed = Annotated[int, typer.Option(min=0)]
 
 
@@ -41,10 +42,45 @@ def stars(
     epochs: Epochs = None,
     rate: Rate = None,
     steps: Steps = None,
+    minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop after this long.")] = None,
     seed: Seed = 0,
+    batch_tokens: BatchTokens = None,
+    dropout: Annotated[float | None, typer.Option(min=0, max=0.9)] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(help="Train a model of the papers; see `foodhunter train presets`."),
+    ] = None,
+    vectors: Annotated[
+        str | None,
+        typer.Option(help="A GloVe or word2vec file, word2vec, spacy:PIPELINE or encoder:NAME."),
+    ] = None,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Move vectors of like sentiment together.")
+    ] = False,
+    lexicon: Annotated[
+        Path | None, typer.Option(help="Refine by this table of word and valence, not by stars.")
+    ] = None,
+    cleaner: Annotated[Literal["none", "emoji", "rules", "stems"] | None, typer.Option()] = None,
+    length: Annotated[int | None, typer.Option(min=8, help="Tokens read of a review.")] = None,
+    ngrams: Annotated[
+        bool, typer.Option("--ngrams", help="Add a TF-IDF model of the whole text.")
+    ] = False,
 ) -> None:
     """From rows with `text` and `stars`."""
-    _train_text("stars", files, dev, base, _given(epochs=epochs, rate=rate, steps=steps, seed=seed))
+    recipe = _given(epochs=epochs, rate=rate, steps=steps, minutes=minutes, seed=seed)
+    recipe |= _given(batch_tokens=batch_tokens, dropout=dropout)
+    parts = _given(vectors=vectors, refined=refine or None, cleaner=cleaner, ngrams=ngrams or None)
+    design = {"preset": preset, "parts": parts, "length": length, "lexicon": lexicon}
+    _train_text("stars", files, dev, base, recipe, **design)
+
+
+@commands.command()
+def presets() -> None:
+    """List the star models of the two papers."""
+    from nlp.training.stars.presets import PRESETS
+
+    for name, preset in PRESETS.items():
+        typer.echo(f"{name:<28}{preset.summary()}")
 
 
 @commands.command()
@@ -56,7 +92,7 @@ def tags(
     rate: Rate = None,
     steps: Steps = None,
     seed: Seed = 0,
-    batch_tokens: Annotated[int | None, typer.Option(min=64)] = None,
+    batch_tokens: BatchTokens = None,
     teacher: Annotated[str | None, typer.Option(help="The version of a larger tagger.")] = None,
     unlabelled: Annotated[list[Path] | None, typer.Option(help="Reviews for it to tag.")] = None,
     taught: Annotated[int, typer.Option(min=1, help="How many of their sentences.")] = 50_000,
@@ -117,7 +153,7 @@ def embedder(
 
 
 def require_extra() -> None:
-    if not all(map(find_spec, ("torch", "accelerate", "sentence_transformers", "onnx"))):
+    if not all(map(find_spec, ("torch", "accelerate", "sentence_transformers", "onnx", "gensim"))):
         raise Refusal("Training needs more packages. In a clone, run: pip install '.[train]'")
 
 
@@ -130,9 +166,9 @@ def _train_text(
     **more: Any,
 ) -> None:
     require_extra()
-    from bot.retraining import text_models
+    from bot.retraining import orders, text_models
 
-    order = text_models.Order(kind, _command(), files or (), dev or (), base, recipe, **more)
+    order = orders.Order(kind, _command(), files or (), dev or (), base, recipe, **more)
     with open_app() as app:
         _announce(text_models.train(app, order))
 
@@ -142,10 +178,9 @@ def _given(**options: object) -> dict[str, Any]:
 
 
 def _command() -> str:
-    from bot.retraining.cards import short_name
+    from bot.retraining.cards import portable
 
-    words = (short_name(Path(word)) if Path(word).is_file() else word for word in sys.argv[1:])
-    return shlex.join(["foodhunter", *words])
+    return shlex.join(["foodhunter", *map(portable, sys.argv[1:])])
 
 
 def _announce(card: "Card") -> None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -36,11 +38,13 @@ class Card:
     recipe: dict[str, Any]
     data: list[str]
     rows: int
+    preset: str | None = None
     earlier: list[str] = field(default_factory=list)  # commands that came before its own
     scored_on: str = ""
     scores: Scores = field(default_factory=dict)
     rival: str | None = None  # the version that was live when it was scored
     rival_scores: Scores = field(default_factory=dict)
+    curve: list[Scores] = field(default_factory=list)  # validation scores, as training went on
 
     def descend_from(self, parent: Mapping[str, Any]) -> None:
         """Take on the commands and data of the card of a model that this one built on."""
@@ -58,8 +62,9 @@ class Card:
         (folder / "README.md").write_text(self._markdown(), encoding="utf-8")
 
     def _markdown(self) -> str:
-        recipe = ", ".join(
-            f"{name} {value}" for name, value in self.recipe.items() if value is not None
+        recipe = ", ".join(f"{name} {value}" for name, value in self.recipe.items() if value)
+        own_examples = (
+            "\nTraining also uses the model-labelled examples in `nlp/training/examples`."
         )
         rows = {"this model": self.scores} | ({self.rival: self.rival_scores} if self.rival else {})
         return "\n".join(
@@ -72,7 +77,7 @@ class Card:
                 f"Recipe: {recipe}.\n",
                 f"## Data\n\n{self.rows:,} rows in the last run. All runs drew on:\n",
                 *(f"- {name}: {_terms(name)}" for name in self.data),
-                "\nTraining also uses the model-labelled examples in `nlp/training/examples`.\n",
+                f"{own_examples * self.recipe.get('augmented', True)}\n",
                 f"## Scores\n\nOn {self.scored_on}:\n",
                 table(rows),
             ]
@@ -82,13 +87,26 @@ class Card:
 def table(rows: Mapping[str, Scores]) -> str:
     names = list(next(iter(rows.values())))
     lines = [["", *names], ["---"] * (len(names) + 1)]
-    lines += [[row, *(f"{scores[name]:.3f}" for name in names)] for row, scores in rows.items()]
+    lines += [
+        [row, *(_figure(name, scores[name]) for name in names)] for row, scores in rows.items()
+    ]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _figure(name: str, value: float) -> str:
+    return f"{value:.1f}" if name.endswith(("_ms", "_mb")) else f"{value:.3f}"
 
 
 def short_name(file: Path) -> str:
     """A card travels with its model, so it holds no more of a path than identifies the file."""
     return f"{file.resolve().parent.name}/{file.name}"
+
+
+def portable(word: str) -> str:
+    """Shorten the path in a word of a command: `PATH`, `--dev=PATH` or `spacy:PATH`."""
+    path = re.sub(r"^(--[\w-]+=)?(spacy:|encoder:)?", "", word)
+    is_path = "/" in path and os.path.exists(path)
+    return word.removesuffix(path) + short_name(Path(path)) if is_path else word
 
 
 def fingerprint(parts: Iterable[object]) -> str:

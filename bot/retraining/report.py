@@ -1,29 +1,88 @@
-"""Compares a candidate with the live model, and writes up where each goes wrong."""
+"""Compares candidates with the live model, and writes up where each goes wrong."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import median
+from timeit import timeit
+from typing import Any, TypeVar
 
 from bot.app import App
 from bot.errors import Refusal
 from bot.retraining import cards, examples, promotion, scores, text_models
 from bot.retraining.examples import Example
+from bot.retraining.stress import stress_sets
+from bot.services.models import Models
 from nlp.training.tagged import Opinion, Tagged
 
 MISTAKES = 20
+TIMED = 100
+_PLOTS = {
+    "latency": "Accuracy against latency",
+    "curves": "Validation accuracy during training",
+    "calibration": "Confidence against accuracy",
+}
 
+T = TypeVar("T")
 Pairs = Sequence[tuple[Any, Any]]
 
 
 def evaluate(
-    app: App, kind: str, files: Sequence[Path], candidate: str | None, folder: Path | None
+    app: App,
+    kind: str,
+    files: Sequence[Path],
+    candidates: Sequence[str] = (),
+    folder: Path | None = None,
+    stress_seed: int | None = None,
 ) -> tuple[str, Path]:
-    """Return the table of scores, and the report's file."""
+    """Return the table of scores, and the report's file. With no candidate, take the newest."""
     store, live = app.models.store, app.models.store.live(kind)
-    version = promotion.known(store, kind, candidate or store.versions(kind)[-1])
-    card = store.card(kind, version)
-    trained_on = {*card["data"], *store.card(kind, live)["data"]}
+    chosen = [promotion.known(store, kind, v) for v in candidates or store.versions(kind)[-1:]]
+    model_cards = {version: store.card(kind, version) for version in (*chosen, live)}
+    rows = _unseen(
+        app, kind, files, {name for card in model_cards.values() for name in card["data"]}
+    )
+    stressing = {} if stress_seed is None else stress_sets(rows, stress_seed)
+
+    outputs, results = {}, {}
+    for version in model_cards:
+        models = text_models.candidate(app, kind, version)
+        outputs[version] = text_models.predict(models, kind, rows)
+        results[version] = text_models.score(kind, outputs[version])
+        if kind == "stars":
+            results[version] |= costs(models, store.folder(kind, version), rows)
+            results[version] |= under_stress(models, stressing)
+    name = f"{', '.join(map(cards.short_name, files)) or cards.CAMPUS} ({len(rows):,} rows)"
+    for version in chosen:
+        promotion.note_comparison(store, kind, version, name, results)
+
+    def titled(by_version: Mapping[str, T]) -> dict[str, T]:
+        return {
+            " ".join(filter(None, (v, model_cards[v].get("preset"), "(live)" * (v == live)))): each
+            for v, each in by_version.items()
+        }
+
+    table = cards.table(titled(results))
+    folder = folder or app.settings.data_dir / "reports" / f"{kind}-{chosen[-1]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    sections = [f"# {kind}\n\nOn {name}:\n\n{table}"]
+    if kind == "stars":
+        from bot.retraining import plots
+
+        curves = {version: card.get("curve", []) for version, card in model_cards.items()}
+        plots.accuracy_against_latency(titled(results), folder / "latency.png")
+        plots.validation_curves(titled(curves), folder / "curves.png")
+        plots.calibration(titled(outputs), folder / "calibration.png")
+        sections += [f"![{says}]({file}.png)\n" for file, says in _PLOTS.items()]
+    for model, pairs in titled(outputs).items():
+        sections.append(f"## {model}\n\nConfusion:\n\n{_confusion(kind, pairs)}")
+        sections.append(f"Worst mistakes:\n\n{_mistakes(kind, rows, pairs)}")
+    (folder / "report.md").write_text("\n".join(sections), encoding="utf-8")
+    return table, folder / "report.md"
+
+
+def _unseen(app: App, kind: str, files: Sequence[Path], trained_on: set[str]) -> list[Example]:
     rows: list[Example] = []
     for source in [[file] for file in files] or [[]]:
         found = text_models.labelled(app, kind, source)
@@ -31,23 +90,20 @@ def evaluate(
         rows += examples.split(found)[1] if seen else found
     if not rows:
         raise Refusal("There are no held-out rows to score on. Name a labelled file.")
+    return rows
 
-    name = f"{', '.join(map(cards.short_name, files)) or cards.CAMPUS} ({len(rows):,} rows)"
-    outputs = {v: text_models.predict(app, kind, v, rows) for v in dict.fromkeys((version, live))}
-    results = {v: text_models.score(kind, pairs) for v, pairs in outputs.items()}
-    promotion.note_comparison(store, kind, version, name, results)
 
-    table = cards.table({f"{v}{' (live)' * (v == live)}": each for v, each in results.items()})
-    folder = folder or app.settings.data_dir / "reports" / f"{kind}-{version}"
-    folder.mkdir(parents=True, exist_ok=True)
-    sections = [f"# {kind} {version}\n\nOn {name}:\n\n{table}"]
-    sections += [f"## Confusion of {v}\n\n{_confusion(kind, p)}" for v, p in outputs.items()]
-    if kind == "stars":
-        _plot_calibration(outputs, folder / "calibration.png")
-        sections.append("## Calibration\n\n![Confidence against accuracy](calibration.png)\n")
-    sections.append(f"## Worst mistakes of {version}\n\n{_mistakes(kind, rows, outputs[version])}")
-    (folder / "report.md").write_text("\n".join(sections), encoding="utf-8")
-    return table, folder / "report.md"
+def under_stress(models: Models, sets: Mapping[str, Sequence[Example]]) -> scores.Scores:
+    """Return the accuracy on each set."""
+    outputs = {name: text_models.predict(models, "stars", rows) for name, rows in sets.items()}
+    return {name: scores.of_stars(pairs)["accuracy"] for name, pairs in outputs.items()}
+
+
+def costs(models: Models, folder: Path, rows: Sequence[Example]) -> scores.Scores:
+    """The median time to rate one review on one core, and the size of what a bot loads."""
+    seconds = [timeit(partial(models.stars.rate, row.text), number=1) for row in rows[:TIMED]]
+    size = sum((folder / name).stat().st_size for name in ("model.onnx", "tokenizer.json"))
+    return {"latency_ms": 1000 * median(seconds), "size_mb": size / 1e6}
 
 
 def _confusion(kind: str, pairs: Pairs) -> str:
@@ -89,17 +145,3 @@ def _named(row: Tagged, tags: Sequence[Opinion]) -> str:
         f"{row.text[slice(*t.opinion)]} {row.text[slice(*t.target)]} ({t.sentiment})" for t in tags
     )
     return ", ".join(words) or "nothing"
-
-
-def _plot_calibration(outputs: Mapping[str, Pairs], file: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure((5, 5), layout="constrained")
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], ":", color="grey", label="perfect")
-    for version, pairs in outputs.items():
-        claimed, right, _ = zip(*scores.calibration(pairs), strict=True)
-        axes.plot(claimed, right, "o-", label=version)
-    axes.set(xlabel="Confidence", ylabel="Accuracy")
-    axes.legend()
-    figure.savefig(file)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,39 +13,16 @@ from bot.app import App
 from bot.errors import Refusal
 from bot.retraining import cards, examples, promotion, scores
 from bot.retraining.examples import Example
+from bot.retraining.orders import Order
 from bot.services.models import LOADERS, Models, in_parallel
 from nlp.text import sentences
 from nlp.training.messages import Message
-from nlp.training.recipe import Recipe
+from nlp.training.recipe import Recipe, Unusable
 from nlp.training.tagged import Tagged
 from storage.files.tables import read_rows
 
 LEAST_ROWS = {"stars": 200, "tags": 100, "intent": 40}
 MOST_SCORED = 4000
-
-# From a pretrained encoder, and onwards from a model that already does the job.
-FRESH = {
-    "stars": Recipe("", epochs=1, rate=2e-4, batch_tokens=3072),
-    "tags": Recipe("", epochs=6, rate=2e-4, batch_tokens=1024, dropout=0.1),
-    "intent": Recipe("", epochs=2, rate=2e-4, batch_tokens=1024),
-}
-ONWARDS = Recipe("", epochs=2, rate=3e-5, batch_tokens=1024, dropout=0.1)
-
-
-@dataclass(frozen=True)
-class Order:
-    """What a maintainer asked `foodhunter train` for."""
-
-    kind: str
-    command: str
-    files: Sequence[Path] = ()
-    dev: Sequence[Path] = ()
-    base: str | None = None
-    overrides: dict[str, Any] = field(default_factory=dict)  # of the recipe
-    teacher: str | None = None
-    unlabelled: Sequence[Path] = ()
-    taught_rows: int = 0
-    phrases: Sequence[Path] = ()
 
 
 def train(app: App, order: Order) -> cards.Card:
@@ -61,21 +38,25 @@ def train(app: App, order: Order) -> cards.Card:
         )
     if kind == "stars" and len({row.label for row in rows}) < 2:
         raise Refusal("Every review has the same stars, so there is nothing to learn.")
-    if bool(order.teacher) != bool(order.unlabelled):
-        raise Refusal("--teacher and --unlabelled go together.")
 
-    recipe = replace(FRESH[kind] if order.base else ONWARDS, **order.overrides)
-    start = order.base or store.live(kind)
+    recipe = order.recipe(store.folder(kind))
+    start = store.live(kind) if order.from_live_model else cards.portable(recipe.base)
     described = asdict(recipe) | {"base": start, "teacher": order.teacher}
-    sources = [cards.short_name(f) for f in (*order.files, *order.unlabelled, *order.phrases)]
+    if kind == "stars":
+        design = order.design(recipe)
+        described |= asdict(design) | {"vectors": cards.portable(design.vectors or "")}
+    files = [*order.files, *order.unlabelled, *order.phrases, *filter(None, [order.lexicon])]
+    sources = list(map(cards.short_name, files)) + [cards.CAMPUS] * (not order.files)
     version = cards.fingerprint([kind, described, sources, order.taught_rows, *rows])
     folder = store.folder(kind, version)
-    recipe = replace(recipe, base=order.base or str(store.folder(kind)))
-    _fit(app, order, rows, recipe, folder)
 
-    card = cards.Card(kind, version, order.command, described, sources or [cards.CAMPUS], len(rows))
-    for parent in filter(None, (order.teacher, None if order.base else start)):
+    card = cards.Card(kind, version, order.command, described, sources, len(rows), order.preset)
+    for parent in filter(None, (order.teacher, order.from_live_model and start)):
         card.descend_from(store.card(kind, parent))
+    try:
+        card.curve = _fit(app, order, rows, held_out, recipe, folder)
+    except Unusable as problem:
+        raise Refusal(str(problem)) from None
     card.write(folder)  # a model cannot be loaded without one
     compare(app, card, held_out, ", ".join(map(cards.short_name, order.dev)) or "held-out rows")
     cards.finish(card, folder)
@@ -91,13 +72,16 @@ def compare(app: App, card: cards.Card, rows: Sequence[Example], name: str) -> N
     store, rows = app.models.store, rows[:: len(rows) // MOST_SCORED + 1]
     kind, live = card.kind, store.live(card.kind)
     versions = [v for v in (card.version, live) if store.folder(kind, v).exists()]
-    results = {v: score(kind, predict(app, kind, v, rows)) for v in versions}
+    results = {v: score(kind, predict(candidate(app, kind, v), kind, rows)) for v in versions}
     card.record(f"{name} ({len(rows):,} rows)", results, live)
 
 
-def predict(app: App, kind: str, version: str, rows: Sequence[Example]) -> list[tuple[Any, Any]]:
+def candidate(app: App, kind: str, version: str) -> Models:
+    return Models(app.models.store, **{kind: app.models.store.folder(kind, version)})
+
+
+def predict(models: Models, kind: str, rows: Sequence[Example]) -> list[tuple[Any, Any]]:
     """Return each row's label beside the model's output."""
-    models = Models(app.models.store, **{kind: app.models.store.folder(kind, version)})
 
     def output(row: Example) -> object:
         if kind == "stars":
@@ -108,7 +92,7 @@ def predict(app: App, kind: str, version: str, rows: Sequence[Example]) -> list[
             else models.intent.read(row.text).intent
         )
 
-    outputs = tqdm(in_parallel(output, rows), f"Scoring {version}", len(rows), delay=1)
+    outputs = tqdm(in_parallel(output, rows), "Scoring", len(rows), delay=1)
     return [(row.label, found) for row, found in zip(rows, outputs, strict=True)]
 
 
@@ -118,12 +102,21 @@ def score(kind: str, pairs: Sequence[tuple[Any, Any]]) -> scores.Scores:
     return scores.of_tags(pairs) if kind == "tags" else scores.of_labels(pairs)
 
 
-def _fit(app: App, order: Order, rows: list[Example], recipe: Recipe, folder: Path) -> None:
+def _fit(
+    app: App,
+    order: Order,
+    rows: list[Example],
+    held_out: list[Example],
+    recipe: Recipe,
+    folder: Path,
+) -> list[scores.Scores]:
+    """Return the validation curve, which only star models have."""
     if order.kind == "stars":
-        from nlp.training import stars
+        valences = order.valences()
+        from nlp.training.stars import training
 
-        stars.train(rows, recipe, folder)
-    elif order.kind == "tags":
+        return training.train(rows, held_out, order.design(recipe), recipe, folder, valences)
+    if order.kind == "tags":
         from nlp.training import tags
 
         tags.train([row.label for row in rows], recipe, folder, _taught(app, order, recipe.seed))
@@ -132,6 +125,7 @@ def _fit(app: App, order: Order, rows: list[Example], recipe: Recipe, folder: Pa
 
         phrases = [row.label for row in examples.from_files("tags", order.phrases)]
         intent.train([Message(*row) for row in rows], phrases, recipe, folder)
+    return []
 
 
 def _taught(app: App, order: Order, seed: int) -> list[Tagged]:

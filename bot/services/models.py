@@ -23,7 +23,7 @@ R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 LOADERS: dict[str, Callable[[Path], Any]] = {
-    "stars": lambda folder: StarModel(Runtime.load(folder)),
+    "stars": StarModel,
     "tags": lambda folder: Tagger(Runtime.load(folder)),
     "intent": lambda folder: IntentModel(Runtime.load(folder)),
     "embedder": lambda folder: Embedder(
@@ -66,18 +66,23 @@ class Models:
     def ranker(self) -> ranknet.RankNet:
         return self._get("ranker", ranknet.RankNet)
 
-    def describe(self, text: str) -> dict[str, Any]:
+    def describe(self, text: str, *, explained: bool = False) -> dict[str, Any]:
         """Return all that the models say of a text, as `analyze --json` prints it."""
         rating, shown = (
             self.stars.rate(text),
             ("label", "target_span", "opinion_span", "sentiment", "topic"),
         )
-        return {
+        found: dict[str, Any] = {
             "stars": rating.stars,
             "probabilities": [round(chance, 5) for chance in rating.probabilities],
             "intent": self.intent.read(text).intent,
             "tags": [{name: getattr(tag, name) for name in shown} for tag in self.tags.tag(text)],
         }
+        if explained:
+            from nlp.explaining import explain
+
+            found["explanation"] = [each._asdict() for each in explain(self.stars, text)]
+        return found
 
     def load_all(self) -> None:
         list(in_parallel(partial(self._get, type_=object), LOADERS))

@@ -1,7 +1,7 @@
-"""The pretrained encoder under every text model."""
+"""The encoder under every text model."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
@@ -9,33 +9,47 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer, set_seed
 
-from nlp.training.recipe import Recipe
+from nlp.training.recipe import Recipe, Unusable
 
 UNKNOWN = -100  # a label that the loss leaves out
+
+
+class Backbone(NamedTuple):
+    encoder: nn.Module
+    tokenizer: Tokenizer
+    width: int
+
+
+def pretrained(recipe: Recipe, layers: int | None = None) -> Backbone:
+    set_seed(recipe.seed)
+    # On a CPU, fused attention trains at two thirds of the plain kind's speed.
+    options: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
+    try:
+        config = AutoConfig.from_pretrained(
+            recipe.base, hidden_dropout_prob=recipe.dropout, attention_probs_dropout_prob=0
+        )
+        config.num_hidden_layers = layers or config.num_hidden_layers
+        if recipe.continues:  # `restore` loads the weights, once the heads exist too
+            encoder = AutoModel.from_config(config, **options)
+            tokenizer = Tokenizer.from_file(f"{recipe.base}/tokenizer.json")
+        else:
+            encoder = AutoModel.from_pretrained(recipe.base, config=config, **options)
+            tokenizer = AutoTokenizer.from_pretrained(recipe.base).backend_tokenizer
+    except (OSError, ValueError) as problem:
+        reason = str(problem).partition("\n")[0]
+        raise Unusable(f"The encoder {recipe.base} cannot be loaded. {reason}") from None
+    encoder.pooler = None
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return Backbone(encoder, tokenizer, config.hidden_size)
 
 
 class Network(nn.Module):
     """An encoder and its tokenizer. Subclasses add heads, a loss (`forward`) and `serve`."""
 
-    def __init__(self, recipe: Recipe, layers: int | None = None) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        set_seed(recipe.seed)
-        config = AutoConfig.from_pretrained(
-            recipe.base, hidden_dropout_prob=recipe.dropout, attention_probs_dropout_prob=0
-        )
-        config.num_hidden_layers = layers or config.num_hidden_layers
-        # On a CPU, fused attention trains at two thirds of the plain kind's speed.
-        options: dict[str, Any] = {"attn_implementation": "eager"}
-        if recipe.continues:  # `fit` restores the weights, once the heads exist too
-            self.encoder = AutoModel.from_config(config, **options)
-            self.tokenizer = Tokenizer.from_file(f"{recipe.base}/tokenizer.json")
-        else:
-            self.encoder = AutoModel.from_pretrained(recipe.base, config=config, **options)
-            self.tokenizer = AutoTokenizer.from_pretrained(recipe.base).backend_tokenizer
-        self.encoder.pooler = None
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        self.width: int = config.hidden_size
+        self.encoder, self.tokenizer, self.width = backbone
 
     def states(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         hidden: Tensor = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state

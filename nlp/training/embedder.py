@@ -10,7 +10,7 @@ from sentence_transformers.sentence_transformer.losses import MultipleNegativesR
 from torch import Tensor
 
 from nlp.embedder import LONGEST
-from nlp.training.backbone import Network, token_batch
+from nlp.training.backbone import Network, pretrained, token_batch
 from nlp.training.export import export
 from nlp.training.loop import fit
 from nlp.training.recipe import Recipe
@@ -29,9 +29,10 @@ class _Example:
 
 class EmbedderNetwork(Network):
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
+        super().__init__(pretrained(recipe))
         model = SentenceTransformer(recipe.base, device="cpu")
         self.encoder = model[0].auto_model
+        self.encoder.pooler = None  # type: ignore[assignment]
         self.loss = MultipleNegativesRankingLoss(model)
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from nlp.intent import INTENTS, LONGEST, ROLES, WISHES
 from nlp.tags import TOPICS
 from nlp.text import overlap, split_words
-from nlp.training.backbone import UNKNOWN, Network, masked_mean, padded, token_batch
-from nlp.training.export import export
+from nlp.training.backbone import UNKNOWN, Network, masked_mean, padded, pretrained, token_batch
+from nlp.training.export import export, restore
 from nlp.training.loop import fit
 from nlp.training.messages import Message, chat_reviews, questions, restyled, small_talk
 from nlp.training.recipe import Recipe
@@ -37,7 +37,7 @@ class _Example:
 
 class IntentNetwork(Network):
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe, LAYERS)
+        super().__init__(pretrained(recipe, LAYERS))
         self.heads = nn.ModuleList(nn.Linear(self.width, len(c)) for c in (INTENTS, WISHES, TOPICS))
         self.role = nn.Linear(self.width, len(ROLES))
 
@@ -69,6 +69,7 @@ def train(
         rows = [*rest, *REPEATS * chat, *questions([*own, *tagged], FILLS, draw)]
         rows += draw.sample(reviews, min(len(reviews), MOST_REVIEWS))
         epochs.append([_encode(network.tokenizer, restyled(row, draw)) for row in rows])
+    restore(network, recipe)
     fit(network, epochs, _collate, recipe, folder / "checkpoints")
     export(network, folder, ids=network.tokenizer.encode("where is the soup hot?").ids)
 

@@ -1,25 +1,52 @@
 """The one training loop: seeded, resumable, on whatever hardware accelerate finds."""
 
+import math
 import random
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence, Sized
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
-from transformers import get_linear_schedule_with_warmup
 
-from nlp.training.export import restore
 from nlp.training.recipe import Recipe
 
 Example = TypeVar("Example", bound=Sized)
+Curve = list[dict[str, float]]  # the validation scores, as training went on
 
 CHECKPOINT_SECONDS = 180
-HEAD_RATE = 1e-3  # a head that starts from noise must learn faster than its encoder
+CHECKS = 5  # validations in a run, besides those that end an epoch
+
+clock = time.monotonic
+
+
+@dataclass
+class _Progress:
+    step: int = 0
+    rows: int = 0
+    seconds: float = 0
+    curve: Curve = field(default_factory=list)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def state_dict(self) -> dict[str, Any]:
+        return vars(self)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    @property
+    def best(self) -> dict[str, float]:
+        return min(self.curve, key=lambda point: point["loss"])
+
+    def is_stale(self, patience: int | None) -> bool:
+        if not (patience and self.curve):
+            return False
+        return self.curve[-1]["epoch"] - self.best["epoch"] >= patience
 
 
 def fit(
@@ -28,46 +55,72 @@ def fit(
     collate: Callable[[list[Example]], dict[str, Tensor]],
     recipe: Recipe,
     checkpoints: Path,
-) -> None:
+    validate: Callable[[], dict[str, float]] | None = None,
+) -> Curve:
     """Minimise `model(**collate(batch))`, carrying on from `checkpoints` if it holds any."""
     accelerator = Accelerator(mixed_precision="bf16" if _has_bfloat16() else "no")
-    draw = random.Random(recipe.seed)
-    batches = [batch for epoch in epochs for batch in _batches(epoch, recipe.batch_tokens, draw)]
-    workers = accelerator.num_processes
-    batches = batches[accelerator.process_index :: workers][: len(batches) // workers][
-        : recipe.steps
-    ]
+    draw, workers = random.Random(recipe.seed), accelerator.num_processes
+    batches = [batch for epoch in epochs for batch in _batches(epoch, recipe, draw)]
+    batches = batches[accelerator.process_index :: workers][: len(batches) // workers]
+    steps, progress = min(len(batches), recipe.steps or len(batches)), _Progress()
 
-    optimizer = torch.optim.AdamW(_parameter_groups(model, recipe), fused=True)
-    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 16, len(batches))
-    if recipe.continues:
-        restore(model, Path(recipe.base))
-    network, stepper = accelerator.prepare(model, optimizer)
-    accelerator.register_for_checkpointing(schedule)
+    def share_done(ahead: float = 0) -> float:
+        return max(
+            (progress.step + ahead) / steps, progress.seconds / 60 / (recipe.minutes or math.inf)
+        )
+
+    def epoch() -> float:
+        return progress.step * len(epochs) / len(batches)
+
+    def stage() -> tuple[int, int]:
+        return int(epoch()), int(CHECKS * share_done())
+
+    network, optimizer = accelerator.prepare(model, _optimizer(model, recipe))
+    accelerator.register_for_checkpointing(progress)
     if saved := sorted(checkpoints.glob("step-*")):
         accelerator.load_state(str(saved[-1]))
 
     network.train()
-    done, saved_at = schedule.last_epoch, time.monotonic()
-    bar = tqdm(batches[done:], "Training", len(batches), initial=done, mininterval=1, smoothing=0)
-    average = 0.0
-    for batch in bar:
+    bar = tqdm(None, "Training", steps, initial=progress.step, mininterval=1, smoothing=0)
+    average, saved_at = 0.0, clock()
+    while share_done() < 1 and not progress.is_stale(recipe.patience):
+        batch, began, stage_before = batches[progress.step], clock(), stage()
+        for group in optimizer.param_groups:
+            group["lr"] = group["full_rate"] * recipe.pace(
+                progress.step, int(epoch()), share_done(0.5)
+            )
         loss = network(**{key: x.to(accelerator.device) for key, x in collate(batch).items()})
         accelerator.backward(loss)
         accelerator.clip_grad_norm_(network.parameters(), 1.0)
-        stepper.step()
-        schedule.step()
-        stepper.zero_grad()
+        optimizer.step()
+        optimizer.zero_grad()
         average = 0.98 * average + 0.02 * loss.item() if average else loss.item()
+
+        progress.step += 1
+        progress.rows += len(batch) * workers
+        # Processes go by one time, or they would take different rates and stop at different steps.
+        took = torch.tensor(clock() - began, device=accelerator.device)
+        progress.seconds += accelerator.reduce(took, "mean").item()
+        if validate and stage() != stage_before:
+            model.eval()
+            with accelerator.autocast():
+                progress.curve.append({"epoch": epoch(), "rows": progress.rows, **validate()})
+            model.train()
+            if recipe.patience and progress.best is progress.curve[-1]:
+                progress.best_weights = {k: x.clone() for k, x in model.state_dict().items()}
+        if clock() - saved_at > CHECKPOINT_SECONDS:
+            _save(accelerator, checkpoints, progress.step)
+            saved_at = clock()
+        bar.total = max(progress.step, round(progress.step / share_done()))
         bar.set_postfix(loss=f"{average:.3f}", refresh=False)
-        if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            _save(accelerator, checkpoints, schedule.last_epoch)
-            saved_at = time.monotonic()
-    _save(accelerator, checkpoints, schedule.last_epoch)
+        bar.update()
+    bar.close()
+
+    _save(accelerator, checkpoints, progress.step)
+    if progress.best_weights:
+        model.load_state_dict(progress.best_weights)
     accelerator.unwrap_model(network, keep_fp32_wrapper=False).cpu().eval()
-    accelerator.end_training()
-    if not accelerator.is_main_process:
-        raise SystemExit  # one process is enough to export and score
+    return progress.curve
 
 
 def _has_bfloat16() -> bool:
@@ -76,22 +129,32 @@ def _has_bfloat16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())  # emulating it is slower than float32
 
 
-def _parameter_groups(model: nn.Module, recipe: Recipe) -> list[dict[str, object]]:
-    head_rate = recipe.rate if recipe.continues else HEAD_RATE
-    named = list(model.named_parameters())
-    return [
-        {"params": [p for name, p in named if name.startswith("encoder.")], "lr": recipe.rate},
-        {"params": [p for name, p in named if not name.startswith("encoder.")], "lr": head_rate},
+def _optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    learning = [(name, p) for name, p in model.named_parameters() if p.requires_grad]
+    groups = [
+        {
+            "params": [p for name, p in learning if name.startswith("encoder.") == inside],
+            "full_rate": rate,
+        }
+        for inside, rate in ((True, recipe.rate), (False, recipe.head_rate or recipe.rate))
     ]
+    if recipe.optimizer == "sgd":
+        return torch.optim.SGD(groups)
+    return (torch.optim.Adam if recipe.optimizer == "adam" else torch.optim.AdamW)(
+        groups, fused=True
+    )
 
 
-def _batches(examples: Sequence[Example], tokens: int, draw: random.Random) -> list[list[Example]]:
+def _batches(
+    examples: Sequence[Example], recipe: Recipe, draw: random.Random
+) -> list[list[Example]]:
     """Group examples of like length, so that little of a batch is padding."""
+    rows, tokens = recipe.batch_rows or math.inf, recipe.batch_tokens or math.inf
 
     def fill(ordered: list[Example]) -> Iterator[list[Example]]:
         batch: list[Example] = []
         for example in ordered:
-            if batch and (len(batch) + 1) * len(example) > tokens:
+            if batch and (len(batch) >= rows or (len(batch) + 1) * len(example) > tokens):
                 yield batch
                 batch = []
             batch.append(example)

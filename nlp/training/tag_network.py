@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, gelu, pad
+from transformers import PreTrainedModel
 
 from nlp.tags import SENTIMENTS, TOPICS
-from nlp.training.backbone import UNKNOWN, Network, pick
+from nlp.training.backbone import UNKNOWN, Network, pick, pretrained
 from nlp.training.recipe import Recipe
 
 LONGEST_SPAN = 8  # words
@@ -16,7 +17,8 @@ _HIDDEN = 192
 
 class TagNetwork(Network):
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
+        super().__init__(pretrained(recipe))
+        assert isinstance(self.encoder, PreTrainedModel)
         self.encoder.get_input_embeddings().requires_grad_(False)  # half the time of a step
         self.dropout = nn.Dropout(recipe.dropout)
         self.span_ends = nn.Linear(self.width, 2 * _HIDDEN)

@@ -12,7 +12,7 @@ from torch import Tensor
 from nlp.tags import SENTIMENTS, TOPICS
 from nlp.text import Span, Words, overlap, split_words
 from nlp.training.backbone import UNKNOWN, padded, token_batch
-from nlp.training.export import export
+from nlp.training.export import export, restore
 from nlp.training.loop import fit
 from nlp.training.messages import chat_reviews
 from nlp.training.recipe import Recipe
@@ -45,6 +45,7 @@ def train(
         typed = [as_typed(row, draw) for row in (*rows, *taught[epoch :: recipe.epochs])]
         examples = (_encode(network.tokenizer, row) for row in _joined(typed, draw))
         epochs.append([e for e in examples if len(e.words.spans) > 1 and len(e) <= LONGEST_INPUT])
+    restore(network, recipe)
     fit(network, epochs, _collate, recipe, folder / "checkpoints")
     words = split_words(network.tokenizer, "The soup was hot and the rice was not.")
     export(network, folder, ids=words.ids, firsts=words.firsts, lasts=words.lasts)

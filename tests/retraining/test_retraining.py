@@ -7,7 +7,7 @@ import pytest
 from bot.app import App
 from bot.errors import Refusal
 from bot.retraining import examples, promotion, report, search_models, text_models
-from bot.retraining.text_models import Order
+from bot.retraining.orders import Order
 from bot.services.models import Models
 from bot.services.reviewing import Source
 from nlp.training import loop
@@ -74,7 +74,7 @@ async def test_adapt_promote_and_roll_back_under_a_running_bot(own, telegram, di
         await asyncio.to_thread(maintainer.call, "models", "rollback", "stars")
         await eventually(lambda: stars() == before)
 
-    _, file = report.evaluate(own, "stars", [dialect], version, None)
+    _, file = report.evaluate(own, "stars", [dialect], [version])
     assert all(
         part in file.read_text() for part in ("Confusion", "calibration.png", "Worst mistakes")
     )
@@ -113,7 +113,7 @@ def test_training_starts_from_the_shipped_weights(own, kind, tag_file):
     measure = next(iter(card.scores))
     assert card.scores[measure] == pytest.approx(card.rival_scores[measure], abs=0.03)
     assert card.scores[measure] > (0.4 if kind == "stars" else 0.8)
-    assert report.evaluate(own, kind, [tag_file], None, None)[1].exists()
+    assert report.evaluate(own, kind, [tag_file])[1].exists()
 
 
 def test_the_database_teaches_only_what_people_said(app):
