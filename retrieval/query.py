@@ -1,7 +1,7 @@
 """A question, once it has been understood."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -37,13 +37,20 @@ class Wish(NamedTuple):
 @dataclass(frozen=True)
 class Query:
     text: str
-    vector: Floats
     focus: str  # the thing asked about: "chicken rice" in "who has the worst chicken rice?"
-    focus_vector: Floats
+    embeddings: Callable[[], Sequence[Floats]]  # of those two; it may have to wait for them
     wish: Wish
     topics: Floats
     unwanted: Sequence[str] = ()
     places: Collection[int] | None = None  # None is anywhere
+
+    @property
+    def vector(self) -> Floats:
+        return self.embeddings()[0]
+
+    @property
+    def focus_vector(self) -> Floats:
+        return self.embeddings()[1]
 
     @cached_property
     def keywords(self) -> str:

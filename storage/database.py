@@ -146,6 +146,7 @@ def _engine(address: str | Path) -> Engine:
     )
     # Parameters hold people's text, which must not reach a log by way of an exception.
     options = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
+    options["pool_use_lifo"] = True  # the connection used last has the warm cache
     if url.get_backend_name() != "sqlite":
         url = url.set(drivername="postgresql+psycopg")
         return create_engine(

@@ -30,7 +30,7 @@ class Item(NamedTuple):
 class Inbox:
     def __init__(self, database: Database, *, shared: bool) -> None:
         """Unless it is `shared`, this is the only worker, and what others left is its own."""
-        self._database, self._shared = database, shared
+        self._database, self.shared = database, shared
         self._worker = uuid.uuid4().hex
         insert = sqlite.insert if database.is_sqlite else postgresql.insert
         self._keep = insert(InboxItem).on_conflict_do_nothing()
@@ -40,7 +40,7 @@ class Inbox:
         """Store them, and return the update ids that must wait for another worker."""
         with self._database.connect() as connection:
             busy: set[int] = set()
-            if self._shared:
+            if self.shared:
                 theirs = InboxItem.person_id.in_({item.person_id for item in items})
                 busy = set(
                     connection.scalars(select(InboxItem.person_id).where(theirs, self._not_mine))
@@ -60,7 +60,7 @@ class Inbox:
             earlier.worker.is_distinct_from(self._worker),
         )
         free = select(InboxItem.id).where(self._not_mine)
-        if self._shared:
+        if self.shared:
             free = free.where(InboxItem.leased_until <= now(), ~waits.exists())
         taken = update(InboxItem).values(worker=self._worker, leased_until=now() + LEASE)
         taken = taken.where(InboxItem.id.in_(free.with_for_update(skip_locked=True)))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import ARRAY, JSON, Connection, Integer, any_, bindparam, column, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from storage.database import BATCH, batches
@@ -20,14 +20,20 @@ _CANDIDATES = (
         SearchRecord.terms,
     )
     .join(SearchRecord)
-    .where(PUBLISHED, Review.id.in_(bindparam("ids", expanding=True)))
+    .where(PUBLISHED)
 )
+# The ids go as one parameter. A hundred would have the statement built and planned each time.
+_IDS = bindparam("ids", type_=JSON)
+_CANDIDATES_IN = {
+    "sqlite": _CANDIDATES.where(Review.id.in_(select(column("value")).select_from(func.json_each(_IDS)))),
+    "postgresql": _CANDIDATES.where(Review.id == any_(bindparam("ids", type_=ARRAY(Integer)))),
+}
 _TEXTS = select(Review.id, Review.text).where(Review.id.in_(bindparam("ids", expanding=True)))
 
 
 def candidates(connection: Connection, ids: Collection[int]) -> Sequence[Any]:
     """Return id, place, person, stars, date, sentences and terms of those still published."""
-    return connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
+    return connection.execute(_CANDIDATES_IN[connection.dialect.name], {"ids": list(ids)}).all()
 
 
 def texts(connection: Connection, ids: Collection[int]) -> dict[int, str]:

@@ -1,11 +1,12 @@
-"""Commits updates to the inbox, then handles them: each person's in order, all people at once."""
+"""Handles updates, each person's in order and all people's at once, and loses none."""
 
 import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from cachetools import TTLCache
@@ -29,6 +30,7 @@ from storage.inbox import Inbox, Item
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 0.1
+HEAD_START_SECONDS = 0.02  # most replies are on their way by then
 DATABASE_DOWN = (OperationalError, InterfaceError, PoolTimeout)  # a full disk is among these
 
 
@@ -45,23 +47,34 @@ class Dispatcher:
         self._app, self._bot, self._inbox, self._throttle = app, bot, inbox, throttle
         self._last_of: dict[int, asyncio.Task[None]] = {}
         self._started: TTLCache[int, bool] = TTLCache(100_000, ttl=3600)
+        self._unsafe: dict[int, Item] = {}  # being handled, and not in the inbox yet
+        self._keeping = asyncio.Lock()
         self._indexing: asyncio.TimerHandle | None = None
         self.metrics = Metrics()
 
     async def accept(self, payloads: Sequence[Any]) -> None:
-        """When this returns, Telegram may be told that they arrived. If it raises, it may not."""
+        """When this returns, Telegram may be told that they arrived. If it raises, it may not.
+
+        By then each is either answered or committed to the inbox.
+        """
         arrived = [
             (*admitted, payload) for payload in payloads if (admitted := self._admit(payload))
         ]
         items = [
             Item(turn.update.update_id, turn.person_id, json.dumps(payload))
             for turn, found, payload in arrived
-            if found.route.kept
+            if found.route.kept and self._inbox
         ]
-        others = await asyncio.to_thread(self._inbox.keep, items) if self._inbox and items else ()
-        for turn, found, _ in arrived:
-            if turn.update.update_id not in others:
-                self._queue(turn, found)
+        others: Collection[int] = ()
+        if items and self._inbox and self._inbox.shared:  # it says whose turn each person is
+            others = await asyncio.to_thread(self._inbox.keep, items)
+        else:
+            self._unsafe |= {item.update_id: item for item in items}
+        mine = (each[:2] for each in arrived if each[0].update.update_id not in others)
+        tasks = [task for turn, found in mine if (task := self._queue(turn, found))]
+        if tasks and self._unsafe:  # a commit now would only get in the way of the reply
+            await asyncio.wait(tasks, timeout=HEAD_START_SECONDS)
+        await self._keep_unfinished()
 
     async def resume(self) -> None:
         """Handle what an earlier run, or a worker that died, left unfinished."""
@@ -77,6 +90,19 @@ class Dispatcher:
             await asyncio.wait(self._last_of.values(), timeout=seconds)
         if self._indexing:
             self._indexing.cancel()
+
+    async def _keep_unfinished(self) -> None:
+        async with self._keeping:
+            if self._inbox and (items := list(self._unsafe.values())):
+                await asyncio.to_thread(self._inbox.keep, items)
+                for item in items:
+                    del self._unsafe[item.update_id]
+
+    async def _finish(self, update_id: int) -> None:
+        async with self._keeping:  # or it could leave the inbox before it has got there
+            is_kept = self._unsafe.pop(update_id, None) is None
+        if is_kept and self._inbox:
+            await _when_database_is_up(partial(asyncio.to_thread, self._inbox.finish, update_id))
 
     def _admit(self, payload: Any) -> tuple[Turn, Match] | None:
         try:
@@ -100,16 +126,17 @@ class Dispatcher:
                 return (turn, _TOO_FAST) if verdict is Pass.WARN else None
         return turn, found
 
-    def _queue(self, turn: Turn, found: Match) -> None:
+    def _queue(self, turn: Turn, found: Match) -> asyncio.Task[None] | None:
         person, update_id = turn.person_id, turn.update.update_id
         if update_id in self._started:
-            return
+            return None
         self._started[update_id] = True
         task = asyncio.create_task(self._run(turn, found, self._last_of.get(person)))
         self._last_of[person] = task
         task.add_done_callback(
             lambda _: self._last_of.get(person) is task and self._last_of.pop(person)
         )
+        return task
 
     async def _run(self, turn: Turn, found: Match, after: asyncio.Task[None] | None) -> None:
         began = time.perf_counter()
@@ -134,14 +161,13 @@ class Dispatcher:
             log.log(level, "Could not reply to update %d: %s", turn.update.update_id, error)
         await replier.stop_spinner()
         self.metrics.handled(outcome, time.perf_counter() - began)
-        if found.route.kept and self._inbox:
-            finish = partial(asyncio.to_thread, self._inbox.finish, turn.update.update_id)
-            await _when_database_is_up(finish)
+        if found.route.kept:
+            await self._finish(turn.update.update_id)
         self._index_when_idle()
 
     async def _handle(self, turn: Turn, found: Match, replier: Replier) -> None:
         await check_access(found.route.who, turn, self._bot)
-        replies = _replies(turn, found)
+        replies = islice(_replies(turn, found), replier.sent, None)  # this may be a second try
         while (reply := await asyncio.to_thread(next, replies, None)) is not None:
             await replier.send(reply)
 

@@ -51,6 +51,7 @@ class Replier:
         self._bot, self._turn = bot, turn
         self._tap = turn.update.callback_query  # until it has been answered
         self._may_edit = bool(self._tap and not (self._tap.data or "").startswith(NEW_MESSAGE))
+        self.sent = 0
 
     async def send(self, reply: Reply) -> None:
         if isinstance(reply, InlineResults):
@@ -64,6 +65,7 @@ class Replier:
             if not await self._edit(reply):
                 await post(self._bot, self._turn.audience, reply, reply_parameters=self._quote())
             await self.stop_spinner()
+        self.sent += 1
 
     async def refuse(self, reason: str) -> None:
         if self._tap:

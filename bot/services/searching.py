@@ -34,6 +34,7 @@ class Searcher:
         self, text: str, reading: Reading | None = None, patience: float | None = None
     ) -> tuple[Understanding, Directory]:
         self._interpreter.anticipate(text)
+        reading = reading or self._models.intent.read(text)
         directory = self._directory.current(self._indexer.current(patience))
         return self._interpreter.understand(text, directory, reading), directory
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from rapidfuzz import process
@@ -49,12 +49,10 @@ class Interpreter:
         """Most questions are embedded just as typed, so that can start before they are read."""
         self._embedding(self._models.embedder, " ".join(text[:LONGEST].lower().split()))
 
-    def understand(
-        self, text: str, directory: Directory, reading: Reading | None = None
-    ) -> Understanding:
+    def understand(self, text: str, directory: Directory, reading: Reading) -> Understanding:
         text = text[:LONGEST]
         lower = "".join(character.lower()[0] for character in text)  # keeps every offset
-        reading = _with_non_as_sought(reading or self._models.intent.read(text), lower)
+        reading = _with_non_as_sought(reading, lower)
         mentions = [m for m in directory.mentions(text) if self._is_name(m, text, reading)]
         avoided = [mention for mention in mentions if _avoided(mention, reading)]
         named = directory.narrow([mention for mention in mentions if mention not in avoided])
@@ -81,9 +79,8 @@ class Interpreter:
         vectors = [self._embedding(self._models.embedder, words) for words in (wording, focus)]
         query = Query(
             text=wording,
-            vector=vectors[0].result(),
             focus=focus,
-            focus_vector=vectors[1].result(),
+            embeddings=cache(lambda: [vector.result() for vector in vectors]),
             wish=Wish(**reading.wishes),
             topics=np.array(list(reading.topics.values()), np.float32),
             unwanted=unwanted,

@@ -53,7 +53,7 @@ def review(id_, place_id, *dishes, side=None):
 
 
 def about(dish, wish=EITHER, places=None):
-    return Query("", meaning(dish), "", meaning(dish), wish, np.zeros(TOPICS), places=places)
+    return Query("", "", lambda: [meaning(dish)] * 2, wish, np.zeros(TOPICS), places=places)
 
 
 def found(index, dish, limit=100, **how):

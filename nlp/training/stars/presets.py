@@ -7,7 +7,6 @@ from nlp.training.recipe import Recipe
 from nlp.training.stars.design import Design
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-NGRAMS = Recipe(epochs=2, rate=0.02, batch_rows=256)
 
 
 class Preset(NamedTuple):
@@ -53,7 +52,7 @@ _XLNET = {"tail": 2, "pooling": "last"}  # its classifier token comes last, afte
 
 PRESETS = {
     "tfidf": Preset(
-        replace(_PAPER, head=10_000, tokenizer="words", encoder=None, ngrams=True), NGRAMS
+        replace(_PAPER, head=10_000, tokenizer="words", encoder=None, ngrams=True), Recipe(epochs=2, rate=0.02, batch_rows=256)
     ),
     # Le and Hui, "Machine Learning for Food Review and Recommendation"
     "glove-bilstm": Preset(

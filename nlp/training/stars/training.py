@@ -20,8 +20,8 @@ from nlp.training.stars.assembly import Reviews, assemble
 from nlp.training.stars.design import Design
 from nlp.training.stars.network import StarNetwork
 from nlp.training.stars.ngrams import Ngrams
-from nlp.training.stars.presets import NGRAMS
 
+NGRAMS = Recipe(epochs=2, rate=0.01, batch_rows=512)  # a minute for half a million reviews
 NOISY_SHARE = 0.12
 ROWS_PER_REPEAT = 60_000  # the chat examples make up a fiftieth of a large run
 CURVE_ROWS = 400
