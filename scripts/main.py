@@ -74,6 +74,8 @@ def main() -> None:
     os.environ.setdefault("PTB_TIMEDELTA", "1")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_ARENA_MAX, 1)  # a heap for each thread would hold 200 MB more, for no gain
+    # A thread that is back from a model or from SQL would wait 5 ms for the interpreter.
+    sys.setswitchinterval(0.0002)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has stars and emoji
     try:

@@ -3,7 +3,19 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, Connection, Integer, any_, bindparam, column, delete, func, insert, select
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    Connection,
+    Integer,
+    any_,
+    bindparam,
+    column,
+    delete,
+    func,
+    insert,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from storage.database import BATCH, batches
@@ -25,7 +37,9 @@ _CANDIDATES = (
 # The ids go as one parameter. A hundred would have the statement built and planned each time.
 _IDS = bindparam("ids", type_=JSON)
 _CANDIDATES_IN = {
-    "sqlite": _CANDIDATES.where(Review.id.in_(select(column("value")).select_from(func.json_each(_IDS)))),
+    "sqlite": _CANDIDATES.where(
+        Review.id.in_(select(column("value")).select_from(func.json_each(_IDS)))
+    ),
     "postgresql": _CANDIDATES.where(Review.id == any_(bindparam("ids", type_=ARRAY(Integer)))),
 }
 _TEXTS = select(Review.id, Review.text).where(Review.id.in_(bindparam("ids", expanding=True)))

@@ -5,6 +5,7 @@ import json
 import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -142,6 +143,7 @@ class Dispatcher:
         began = time.perf_counter()
         if after:
             await asyncio.wait([after])
+        turn = replace(turn, began=time.monotonic())
         replier, outcome = Replier(self._bot, turn), "done"
         try:
             try:

@@ -28,7 +28,7 @@ def answer(
     guessed: bool = False,
 ) -> Iterator[Reply]:
     found = turn.app.answering.answer(
-        text, turn.person_id if turn.is_private else None, page, reading
+        text, turn.person_id if turn.is_private else None, page, reading, asked_at=turn.began
     )
     yield answers.answer(found, source.message_id, guessed=guessed, private=turn.is_private)
     turn.app.feedback.note_answer(source, text, found)
@@ -66,7 +66,7 @@ def inline(turn: Turn) -> InlineResults:
     directory = app.directory.current()
     named = [place.id for place in directory.called(text)]
     if text and not named:
-        found = app.answering.answer(text, size=INLINE_RESULTS)
+        found = app.answering.answer(text, size=INLINE_RESULTS, asked_at=turn.began)
         if found.suggestions:
             return InlineResults([answers.article(s, found.verdict) for s in found.suggestions])
         named = directory.names.similar(text, INLINE_RESULTS, at_least=88)  # a name half typed

@@ -1,5 +1,6 @@
 """What a handler is given."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ ANONYMOUS = frozenset((1087968824, 136817688, 777000))  # Telegram's stand-ins f
 class Turn:
     app: App
     update: Update
+    began: float = math.inf  # on the monotonic clock, once its sender's earlier updates were done
 
     @property
     def message(self) -> Message:

@@ -73,9 +73,10 @@ class Answering:
         page: int = 0,
         reading: Reading | None = None,
         size: int = PAGE,
+        asked_at: float = math.inf,
     ) -> Answer:
         """Give `person_id` only in private: distances would tell a group where they are."""
-        asked, directory = self._searcher.understand(text, reading, PATIENCE_SECONDS)
+        asked, directory = self._searcher.understand(text, reading, PATIENCE_SECONDS, asked_at)
         with self._whereabouts_lock:
             here = self._whereabouts.get(person_id or 0)
         in_question = directory.with_stalls([p.id for p in asked.named]) or directory.places

@@ -1,6 +1,8 @@
 """Keeps everything that is derived from SQL in step with its change log."""
 
+import math
 import threading
+import time
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
@@ -45,6 +47,7 @@ class Indexer:
         self._queueing = threading.Lock()
         self._latest: Future[None] | None = None
         self._reached: tuple[str, changes.Position] | None = None
+        self._fresh_at = -math.inf  # all that was committed by then can be found
         self._recorded: Bookmark | None = None
 
     @property
@@ -67,16 +70,21 @@ class Indexer:
                 self._latest = self._thread.submit(self._catch_up)
             return self._latest
 
-    def current(self, patience: float | None = None) -> changes.Position:
-        """Wait until search has caught up, or for `patience` seconds if it has ever been ready."""
-        position = self._database.position()
-        if self._reached is None or self._reached[1] != position:
-            if patience is None or self._reached is None:
-                self.start().result()
-            else:
-                with self._database.engine.connect() as connection:
-                    is_bulk = changes.more_than(connection, BULK, self._reached[1].revision)
-                wait([self.start()], 0 if is_bulk else patience)
+    def current(self, patience: float | None = None, as_of: float = math.inf) -> changes.Position:
+        """Wait until search has caught up, or for `patience` seconds if it has ever been ready.
+
+        A question need not see what was committed after it came in, at `as_of` on the monotonic
+        clock. In a rush, one pass then serves all the questions that are queued.
+        """
+        looked_at, position = time.monotonic(), self._database.position()
+        if self._reached is not None and self._reached[1] == position:
+            self._fresh_at = looked_at
+        elif patience is None or self._reached is None:
+            self.start().result()
+        elif self._fresh_at <= as_of:
+            with self._database.engine.connect() as connection:
+                is_bulk = changes.more_than(connection, BULK, self._reached[1].revision)
+            wait([self.start()], 0 if is_bulk else patience)
         return position
 
     def close(self) -> None:
@@ -89,9 +97,9 @@ class Indexer:
         self._thread.submit(self._update_indexes).result()
 
     def _catch_up(self) -> None:
-        reached = self._update_indexes()
+        began, reached = time.monotonic(), self._update_indexes()
         self._refresh_profiles(*reached)
-        self._reached = reached
+        self._reached, self._fresh_at = reached, began
 
     def _update_indexes(self) -> tuple[str, changes.Position]:
         # Without turns, a slow worker could write an old text under a quick one's bookmark.

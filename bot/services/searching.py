@@ -1,5 +1,6 @@
 """Ranks the campus's reviews and places for a question."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -31,11 +32,15 @@ class Searcher:
         self._indexer, self._interpreter = indexer, interpreter
 
     def understand(
-        self, text: str, reading: Reading | None = None, patience: float | None = None
+        self,
+        text: str,
+        reading: Reading | None = None,
+        patience: float | None = None,
+        asked_at: float = math.inf,
     ) -> tuple[Understanding, Directory]:
         self._interpreter.anticipate(text)
         reading = reading or self._models.intent.read(text)
-        directory = self._directory.current(self._indexer.current(patience))
+        directory = self._directory.current(self._indexer.current(patience, asked_at))
         return self._interpreter.understand(text, directory, reading), directory
 
     def query(self, text: str, place: str | None = None) -> Query:

@@ -14,7 +14,8 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from nlp.training.recipe import Recipe
+from nlp.training.export import stored_weights
+from nlp.training.recipe import Recipe, Unusable
 
 Example = TypeVar("Example", bound=Sized)
 Curve = list[dict[str, float]]  # the validation scores, as training went on
@@ -58,6 +59,7 @@ def fit(
     validate: Callable[[], dict[str, float]] | None = None,
 ) -> Curve:
     """Minimise `model(**collate(batch))`, carrying on from `checkpoints` if it holds any."""
+    relatives = [_weights_like(model, Path(folder)) for folder in recipe.averaged_with]
     accelerator = Accelerator(mixed_precision="bf16" if _has_bfloat16() else "no")
     draw, workers = random.Random(recipe.seed), accelerator.num_processes
     batches = [batch for epoch in epochs for batch in _batches(epoch, recipe, draw)]
@@ -120,7 +122,18 @@ def fit(
     if progress.best_weights:
         model.load_state_dict(progress.best_weights)
     accelerator.unwrap_model(network, keep_fp32_wrapper=False).cpu().eval()
+    for name, weight in model.named_parameters() if relatives else ():
+        weight.data = torch.stack([weight.data, *(other[name] for other in relatives)]).mean(0)
     return progress.curve
+
+
+def _weights_like(model: nn.Module, folder: Path) -> dict[str, Tensor]:
+    stored = stored_weights(folder)
+    if any(
+        name not in stored or stored[name].shape != w.shape for name, w in model.named_parameters()
+    ):
+        raise Unusable(f"{folder.name} is built differently, so it cannot be averaged with this.")
+    return stored
 
 
 def _has_bfloat16() -> bool:

@@ -52,7 +52,8 @@ _XLNET = {"tail": 2, "pooling": "last"}  # its classifier token comes last, afte
 
 PRESETS = {
     "tfidf": Preset(
-        replace(_PAPER, head=10_000, tokenizer="words", encoder=None, ngrams=True), Recipe(epochs=2, rate=0.02, batch_rows=256)
+        replace(_PAPER, head=10_000, tokenizer="words", encoder=None, ngrams=True),
+        Recipe(epochs=2, rate=0.02, batch_rows=256),
     ),
     # Le and Hui, "Machine Learning for Food Review and Recommendation"
     "glove-bilstm": Preset(
