@@ -45,7 +45,7 @@ class App:
         self.settings, zone, folder = settings, settings.zone, settings.data_dir
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.database = database = Database(settings.database_url or folder / DATABASE)
-        self.models = models = models or Models(model_store(folder))
+        self.models = models = models or Models(model_store(folder), settings.tagger)
         self.directory = directory = DirectoryCache(database)
         self.analyst = analyst = Analyst(models)
         self.tallies = tallies = Tallies(database)

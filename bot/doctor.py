@@ -11,7 +11,7 @@ from bot.app import App
 from bot.delivery.running import WRONG_TOKEN, telegram_bot
 from bot.errors import Refusal
 from bot.explaining import explain
-from bot.services.models import LOADERS, model_store
+from bot.services.models import LOADERS, Models, model_store
 from bot.settings import Settings
 from storage import reviews
 from storage.inbox import Inbox
@@ -27,6 +27,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield _check(
             f"{kind} model", partial(_model, load, store.folder(kind), store.live(kind)), remedy
         )
+    if settings.tagger == "rules":
+        yield _check("rule tagger", lambda: Models(store, "rules").tags.version, "")
     with ExitStack() as stack:
         apps: list[App] = []
 

@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     )
     solr_url: WebAddress | None = Field(default=None, repr=False)
     vectors: Annotated[Literal["faiss", "solr"], AfterValidator(_with_its_server)] = "faiss"
+    tagger: Literal["model", "rules"] = "model"
     api_url: WebAddress = "https://api.telegram.org"
     webhook_url: WebAddress | None = None
     webhook_host: str = "127.0.0.1"

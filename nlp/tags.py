@@ -27,6 +27,13 @@ class Tag:
 
 
 class Tagger:
+    version: str
+
+    def tag(self, text: str) -> list[Tag]:
+        raise NotImplementedError
+
+
+class SpanTagger(Tagger):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.version = runtime.version

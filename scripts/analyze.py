@@ -28,7 +28,8 @@ def analyze(
     texts = [row["text"] for row in inputs(text, file, "text", encoding)]
     if any(len(each) > LONGEST_TEXT for each in texts):
         raise Refusal(f"A text can have {LONGEST_TEXT:,} characters at most.")
-    models = Models(model_store(settings().data_dir))
+    given = settings()
+    models = Models(model_store(given.data_dir), given.tagger)
     describe = partial(models.describe, explained=explain)
     for found in tqdm(in_parallel(describe, texts), "Analysing", len(texts), delay=1):
         print_json(found) if as_json else typer.echo(_line(found))

@@ -31,6 +31,7 @@ def list_() -> None:
             card = store.card(kind, version)
             scores = [f"{name} {value:.3f}" for name, value in card.get("scores", {}).items()]
             about = f"{scores[0]} on {card['scored_on']}" if scores else ""
+            about = f"{card['preset']}: {about}" if card.get("preset") else about
             mark = "*" if version == store.live(kind) else " "
             typer.echo(f"{mark} {kind:9}{version:10}{about}".rstrip())
 

@@ -1,4 +1,4 @@
-"""Real Solr and PostgreSQL for the tests, installed from conda-forge and run on loopback.
+"""Real Solr, PostgreSQL and spaCy pipelines for the tests, from conda-forge. Servers use loopback.
 
 A pytest plugin. `python -m tests.services solr` also runs a Solr by itself, for benchmarks.
 """
@@ -31,7 +31,7 @@ STOP_SECONDS = 30
 ZOOKEEPER_OFFSET = 1000  # SolrCloud's own ZooKeeper listens this far above Solr
 
 
-def installed(package, version):
+def installed(package, version, alone=False):
     """The folder that holds a conda-forge package, which is fetched on first use."""
     # PostgreSQL refuses to run as root, and no other user can read root's own cache.
     cache_path = platformdirs.site_cache_path if IS_ROOT else platformdirs.user_cache_path
@@ -39,16 +39,22 @@ def installed(package, version):
     prefix = cache / f"{package}-{version}"
     with FileLock(cache / f"{package}.lock"):
         if not (prefix / "complete").exists():
-            asyncio.run(_install(f"{package} {version}.*", prefix))
+            asyncio.run(_install(f"{package} {version}.*", prefix, alone))
             (prefix / "complete").touch()
     return prefix
 
 
-async def _install(spec, prefix):
+async def _install(spec, prefix, alone):
     import rattler  # only a first run needs it
 
     machine = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], [spec], virtual_packages=machine)
+    if alone:  # rattler needs a Python to lay out a Python package, but none of its other needs
+        records = [
+            r
+            for r in records
+            if spec.lower().startswith(f"{r.name.normalized} ") or r.name.normalized == "python"
+        ]
     await rattler.install(records, prefix, show_progress=False)
 
 
@@ -285,6 +291,15 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     return postgres.new_database()
+
+
+@pytest.fixture(scope="session")
+def spacy_pipeline():
+    def folder(name):
+        prefix = installed(f"spacy-model-{name}", "3.8", alone=True)
+        return str(next(prefix.glob(f"lib/python*/site-packages/{name}/{name}-*")))
+
+    return folder
 
 
 def main():

@@ -48,7 +48,9 @@ class Card:
 
     def descend_from(self, parent: Mapping[str, Any]) -> None:
         """Take on the commands and data of the card of a model that this one built on."""
-        self.earlier = list(dict.fromkeys([*parent.get("earlier", ()), parent["command"], *self.earlier]))
+        self.earlier = list(
+            dict.fromkeys([*parent.get("earlier", ()), parent["command"], *self.earlier])
+        )
         self.data = list(dict.fromkeys([*parent["data"], *self.data]))
 
     def record(self, scored_on: str, results: Mapping[str, Scores], live: str) -> None:

@@ -1,6 +1,8 @@
 """What a maintainer asked `foodhunter train` for, and the recipe and design that follow."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,8 @@ from bot.errors import Refusal
 from nlp.training.recipe import Recipe
 from nlp.training.stars.design import VECTOR_SOURCES, Design
 from nlp.training.stars.presets import PRESETS
-from storage.files.tables import read_rows
+from storage.files import values
+from storage.files.tables import Row, read_rows
 
 # From a pretrained encoder, and onwards from a model that already does the job.
 _FRESH = Recipe(rate=2e-4, head_rate=1e-3, batch_tokens=1024)
@@ -63,7 +66,7 @@ class Order:
             design = PRESETS[self.preset].design
         else:
             design = Design.load(Path(recipe.base)) if recipe.continues else Design()
-        parts = self.parts | ({"refined": True} if self.lexicon else {})
+        parts: dict[str, Any] = self.parts | ({"refined": True} if self.lexicon else {})
         design = replace(design, **parts)
 
         embeds = design.encoder in ("lstm", "transformer") and bool(self.preset)
@@ -87,10 +90,15 @@ class Order:
         return design.reading(self.length) if self.length else design
 
     def valences(self) -> dict[str, float]:
-        valences = {}
-        for row in read_rows(self.lexicon, ["word", "valence"]) if self.lexicon else ():
-            try:
-                valences[str(row.values["word"])] = float(row.values["valence"])
-            except (KeyError, TypeError, ValueError):
-                raise Refusal(f"{row.where}: it needs a word, and a number for valence.") from None
-        return valences
+        rows = read_rows(self.lexicon, ["word", "valence"]) if self.lexicon else []
+        if self.lexicon and not rows:
+            raise Refusal(f"{self.lexicon} has no words.")
+        return dict(map(_valence, rows))
+
+
+def _valence(row: Row) -> tuple[str, float]:
+    with suppress(ValueError):
+        word, number = (values.text(row.values.get(column)) for column in ("word", "valence"))
+        if word and math.isfinite(valence := float(number.replace(",", "."))):
+            return word, valence
+    raise Refusal(f"{row.where}: it needs a word, and a number for its valence.")

@@ -57,7 +57,9 @@ def train(app: App, order: Order) -> cards.Card:
     folder = store.folder(kind, version)
 
     card = cards.Card(kind, version, order.command, described, sources, len(rows), order.preset)
-    for parent in filter(None, (*relatives[::-1], order.teacher, order.from_live_model and start)):
+    for parent in filter(
+        None, (*relatives[::-1], order.teacher, start if order.from_live_model else None)
+    ):
         card.descend_from(store.card(kind, parent))
     try:
         card.curve = _fit(app, order, rows, held_out, recipe, folder)

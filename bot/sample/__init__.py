@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 
 @contextmanager
 def sample_campus(settings: Settings) -> Iterator[App]:
-    with scratch_app(settings, Models(model_store(settings.data_dir))) as app:
+    with scratch_app(settings, Models(model_store(settings.data_dir), settings.tagger)) as app:
         fill(app)
         yield app
 

@@ -9,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bot.errors import Refusal
 from nlp.embedder import Embedder, stock_runtime
 from nlp.intent import IntentModel
 from nlp.runtime import SHIPPED, Runtime
 from nlp.stars import StarModel
-from nlp.tags import Tagger
+from nlp.tags import SpanTagger, Tagger
 from retrieval import ranknet
 from storage.model_store import ModelStore
 
@@ -24,7 +25,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 LOADERS: dict[str, Callable[[Path], Any]] = {
     "stars": StarModel,
-    "tags": lambda folder: Tagger(Runtime.load(folder)),
+    "tags": lambda folder: SpanTagger(Runtime.load(folder)),
     "intent": lambda folder: IntentModel(Runtime.load(folder)),
     "embedder": lambda folder: Embedder(
         Runtime.load(folder) if folder.exists() else stock_runtime()
@@ -39,9 +40,9 @@ def model_store(data_dir: Path) -> ModelStore:
 
 
 class Models:
-    def __init__(self, store: ModelStore, **instead: Path) -> None:
+    def __init__(self, store: ModelStore, tagger: str = "model", /, **instead: Path) -> None:
         """`instead` names folders to use in place of live models, to try a candidate."""
-        self.store, self._instead = store, instead
+        self.store, self._tagger, self._instead = store, tagger, instead
         self._loaded: dict[str, tuple[Path, Any]] = {}
         self.beside = ThreadPoolExecutor(CORES, "model").submit  # so that two passes overlap
         self._loading = {kind: threading.Lock() for kind in LOADERS}
@@ -103,7 +104,19 @@ class Models:
 
     def _load(self, kind: str) -> None:
         folder = self._folder(kind)
-        self._loaded[kind] = folder, LOADERS[kind](folder)
+        by_rule = kind == "tags" and self._tagger == "rules"
+        self._loaded[kind] = folder, self._rule_tagger() if by_rule else LOADERS[kind](folder)
+
+    def _rule_tagger(self) -> Tagger:
+        try:
+            from nlp.rule_tagger import RuleTagger
+
+            return RuleTagger(lambda phrase: self.stars.rate(phrase))
+        except (ImportError, OSError):
+            raise Refusal(
+                "FOODHUNTER_TAGGER=rules needs spaCy. In a clone, run: "
+                "pip install '.[rules]' && python -m spacy download en_core_web_sm"
+            ) from None
 
     def _folder(self, kind: str) -> Path:
         return self._instead.get(kind) or self.store.folder(kind)

@@ -31,7 +31,7 @@ class EmbedderNetwork(Network):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(pretrained(recipe))
         model = SentenceTransformer(recipe.base, device="cpu")
-        self.encoder = model[0].auto_model
+        self.encoder = model[0].get_submodule("auto_model")
         self.encoder.pooler = None  # type: ignore[assignment]
         self.loss = MultipleNegativesRankingLoss(model)
 

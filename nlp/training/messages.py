@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from nlp.text import Span, sentences
+from nlp.topics import weak_topic
 from nlp.training.noise import with_typos
 from nlp.training.tagged import Tagged
-from nlp.training.topics import weak_topic
 
 EXAMPLES = Path(__file__).with_name("examples")
 _MARKED = re.compile(r"\[([^]]*)]|<([^>]*)>")  # [sought] and <unwanted>

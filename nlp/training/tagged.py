@@ -8,8 +8,8 @@ from typing import Any
 
 from nlp.tags import SENTIMENTS, TOPICS, Tagger
 from nlp.text import Span, overlap
+from nlp.topics import weak_topic
 from nlp.training.noise import misspell
-from nlp.training.topics import weak_topic
 
 _INTENSIFIER = re.compile(
     r"(?:(?:very|so|really|too|super|pretty|extremely|absolutely|quite|incredibly|always|most"

@@ -6,6 +6,7 @@ from collections import Counter
 import aiohttp
 import pytest
 from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
 from bot.app import App
 from bot.delivery import running
@@ -154,6 +155,39 @@ async def test_a_full_disk_leaves_updates_with_telegram(app, student, telegram, 
     pages[0] = 10**9
     await student.settle()
     assert list(orders(app).values()) == [1]
+
+
+async def test_an_answer_is_sent_once_though_its_handler_must_run_again(app, student, telegram):
+    failures = [1]
+
+    @event.listens_for(app.database.engine, "before_cursor_execute")
+    def fail_once(_connection, _cursor, statement, *_):
+        if statement.startswith("INSERT INTO questions") and failures:
+            raise OperationalError(statement, None, OSError(failures.pop()))
+
+    await student.post("/ask laksa")
+    await student.settle()
+    assert not failures
+    assert sum("Low Tide" in call.text for call in telegram.said_to(student.id)) == 1
+
+
+async def test_what_is_unanswered_is_in_the_inbox_before_it_is_confirmed(app, student, telegram):
+    inbox = Inbox(app.database, shared=False)
+    telegram.refusing[student.id] = Rejected(500, "Oops")
+    await student.post("/ask laksa")
+    await eventually(lambda: not telegram.unconfirmed)
+    assert inbox.size() == 1
+    telegram.refusing.clear()
+    await eventually(lambda: not inbox.size())
+
+
+async def test_a_question_sees_the_review_sent_just_before_it(student, telegram):
+    for dish in ("baklava", "goulash", "pierogi"):
+        await student.post(f"/review Cluck Tower: divine {dish}")
+        await student.post(f"/ask {dish}")
+    await student.settle()
+    answers = [call.text for call in telegram.said_to(student.id)[1:6:2]]
+    assert ["“divine" in answer for answer in answers] == [True] * 3
 
 
 async def test_an_unreachable_database_leaves_updates_with_telegram(

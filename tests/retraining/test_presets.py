@@ -11,11 +11,13 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 from bot.errors import Refusal
-from bot.retraining import promotion, report, text_models
+from bot.retraining import examples, promotion, report, text_models
 from bot.retraining.orders import Order
+from bot.retraining.stress import stress_sets
 from bot.services.models import Models
 from nlp.stars import StarModel
 from nlp.training.backbone import token_batch
+from nlp.training.export import stored_weights
 from nlp.training.recipe import Recipe
 from nlp.training.stars.assembly import assemble
 from nlp.training.stars.design import Design
@@ -152,6 +154,59 @@ def test_training_stops_when_validation_stops_improving(empty_app, tiny, tmp_pat
     card = text_models.train(empty_app, order)
     assert [point["epoch"] for point in card.curve] == [1, 2, 3]
     assert card.scores["accuracy"] == pytest.approx(card.curve[0]["accuracy"], abs=0.05)
+
+
+def test_averaging_with_a_relative_lands_between_the_two(empty_app, tiny):
+    store = empty_app.models.store
+
+    def trained(rate, **more):
+        order = tiny("glove-bilstm", overrides={"steps": 2, "rate": rate}, **more)
+        return text_models.train(empty_app, order).version
+
+    versions = [trained(0), trained(0.1)]
+    versions.append(trained(0.1, average=versions[:1]))
+    still, moved, mean = (stored_weights(store.folder("stars", v))["head.0.bias"] for v in versions)
+    assert not torch.allclose(still, moved)
+    assert torch.allclose(mean, (still + moved) / 2)
+    with pytest.raises(Refusal, match="built differently"):
+        trained(0.1, average=["shipped"])
+
+
+def test_ngrams_read_past_the_window_and_calibration_learns_to_trust_them(
+    empty_app, bases, tmp_path
+):
+    draw, files = random.Random(0), [tmp_path / "train.jsonl", tmp_path / "dev.jsonl"]
+    for file in files:
+        texts = (f"{'the soup ' * 6}{review(1 + n % 5, draw)}{' the pie' * 6}" for n in range(1000))
+        file.write_text(
+            "".join(json.dumps({"text": t, "stars": 1 + n % 5}) + "\n" for n, t in enumerate(texts))
+        )
+    order = Order("stars", "", files[:1], files[1:], str(bases["bert"]), {"steps": 1}, length=8)
+    scores = text_models.train(empty_app, replace(order, parts={"ngrams": True})).scores
+    assert scores["accuracy"] > 0.9
+    assert scores["calibration_error"] < 0.15  # 0.8 without
+
+
+def test_stress_sets_are_seeded_and_keep_their_labels(reviews):
+    rows = examples.from_files("stars", [reviews])
+    sets = stress_sets(rows, 0)
+    assert sets == stress_sets(rows, 0) != stress_sets(rows, 1)
+    assert {row.label for row in sets["one_class"]} == {2}
+    assert len(set(sets["typos"]) - set(rows)) > 50
+    assert all(
+        len(text) >= 3000 and VERDICTS[1 + stars % 5] not in text
+        for text, stars in sets["very_long"]
+    )
+    assert all(text.index(VERDICTS[stars]) > 1000 for text, stars in sets["verdict_last"])
+
+
+@pytest.mark.parametrize(
+    ("schedule", "paces"),
+    [("linear", [0, 0.533, 0]), ("step", [1, 0.85, 0.7225]), ("warmup", [0.35, 1, 0.707])],
+)
+def test_schedules(schedule, paces):
+    found = [Recipe(schedule=schedule).pace(30_000 * n, n, n / 2) for n in range(3)]
+    assert found == pytest.approx(paces, abs=0.001)
 
 
 def test_a_time_budget_ends_a_run(empty_app, tiny):

@@ -66,6 +66,15 @@ def test_analyze_answers_each_row_in_order(here):
     assert (first["tags"][0]["target_span"], third["intent"]) == ([8, 12], "question")
 
 
+def test_analyze_explains_its_stars(here):
+    texts = "We came on Monday and the soup was disgusting", "We sat down. " * 400 + "Superb!"
+    short, long = (
+        here.rows("analyze", "--json", "--explain", t)[0]["explanation"][0] for t in texts
+    )
+    assert (short["words"], short["span"], short["effect"] < -1) == ("disgusting", [35, 45], True)
+    assert ("Superb" in long["words"], long["effect"] > 0) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "settings", "hint"),
     [
@@ -107,4 +116,5 @@ def test_serving_imports_no_training_library(here):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "onnxruntime" in imported
-    assert not imported & {"torch", "transformers", "spacy", "nlp.training"}
+    assert not imported & {"torch", "transformers", "gensim", "spacy", "Stemmer"}
+    assert not imported & {"nlp.training", "nlp.cleaning", "nlp.explaining", "nlp.rule_tagger"}

@@ -1,6 +1,7 @@
 """Encoders that start from nothing. They are called as a Hugging Face one is."""
 
 import math
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -29,18 +30,15 @@ class BiLstm(nn.Module):
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         mirrored = mask.sum(1, keepdim=True) - mask.cumsum(1)  # the padding stays at the end
         behind = pick(self._read(self.backwards, pick(words, mirrored)), mirrored)
-        return BaseModelOutput(torch.cat([self._read(self.forwards, words), behind], -1))  # type: ignore[arg-type]
+        return BaseModelOutput(torch.cat([self._read(self.forwards, words), behind], -1))
 
     def _read(self, lstm: nn.LSTM, words: Tensor) -> Tensor:
-        states: Tensor
         if self.training and self.dropout.p:
             # Recurrent dropout, which torch lacks: the same units are dropped at every step.
             weight = lstm.get_parameter("weight_hh_l0")
             dropped = weight * self.dropout(torch.ones_like(weight[0]))
-            states, _ = functional_call(lstm, {"weight_hh_l0": dropped}, words)
-        else:
-            states, _ = lstm(words)
-        return states
+            return cast(Tensor, functional_call(lstm, {"weight_hh_l0": dropped}, words)[0])
+        return cast(Tensor, lstm(words)[0])
 
 
 class Transformer(nn.Module):

@@ -39,7 +39,7 @@ def _transformer(width: int, tokens: int, schedule: Any, layers: int, **parts: A
 
 
 def _pretrained(base: str, tokens: int, batch: int, **parts: Any) -> Preset:
-    design = replace(_PAPER, **{"tail": 1, "pooling": "first"} | parts)  # keeps the closing token
+    design = replace(replace(_PAPER, tail=1, pooling="first"), **parts)  # tail: the closing token
     recipe = Recipe(base, epochs=1, rate=4e-5, batch_rows=batch, dropout=0.1, optimizer="adam")
     return Preset(design.reading(tokens), recipe)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from tokenizers.processors import TemplateProcessing
@@ -14,7 +15,8 @@ SPECIAL = ["<PAD>", "<UNK>", "<CLS>"]
 
 
 def learn(design: Design, prepared: Sequence[str]) -> Tokenizer:
-    common = {"special_tokens": SPECIAL, "show_progress": False}
+    common: dict[str, Any] = {"special_tokens": SPECIAL, "show_progress": False}
+    trainer: trainers.Trainer
     if design.tokenizer == "bpe":
         tokenizer = Tokenizer(models.BPE())
         tokenizer.pre_tokenizer, tokenizer.decoder = (

@@ -1,6 +1,6 @@
-"""Weak topic labels for public data, whose categories are coarser than ours.
+"""Topics by cue words: for the rule tagger, and to label public data, whose own are coarser.
 
-They are used only to make training examples; the served models predict topics themselves.
+The trained models predict topics themselves.
 """
 
 import re
