@@ -49,6 +49,7 @@ class Dispatcher:
         self._last_of: dict[int, asyncio.Task[None]] = {}
         self._started: TTLCache[int, bool] = TTLCache(100_000, ttl=3600)
         self._unsafe: dict[int, Item] = {}  # being handled, and not in the inbox yet
+        self._perhaps_kept: set[int] = set()
         self._keeping = asyncio.Lock()
         self._indexing: asyncio.TimerHandle | None = None
         self.metrics = Metrics()
@@ -58,22 +59,23 @@ class Dispatcher:
 
         By then each is either answered or committed to the inbox.
         """
+        await self._keep_unfinished()  # those of a call that raised go first
         arrived = [
             (*admitted, payload) for payload in payloads if (admitted := self._admit(payload))
         ]
         items = [
             Item(turn.update.update_id, turn.person_id, json.dumps(payload))
             for turn, found, payload in arrived
-            if found.route.kept and self._inbox
+            if found.route.kept
         ]
         others: Collection[int] = ()
-        if items and self._inbox and self._inbox.shared:  # it says whose turn each person is
+        if items and self._may_start_at_once([turn for turn, *_ in arrived]):
+            self._unsafe[items[0].update_id] = items[0]
+        elif items and self._inbox:
             others = await asyncio.to_thread(self._inbox.keep, items)
-        else:
-            self._unsafe |= {item.update_id: item for item in items}
         mine = (each[:2] for each in arrived if each[0].update.update_id not in others)
         tasks = [task for turn, found in mine if (task := self._queue(turn, found))]
-        if tasks and self._unsafe:  # a commit now would only get in the way of the reply
+        if tasks and self._unsafe:
             await asyncio.wait(tasks, timeout=HEAD_START_SECONDS)
         await self._keep_unfinished()
 
@@ -92,16 +94,29 @@ class Dispatcher:
         if self._indexing:
             self._indexing.cancel()
 
+    def _may_start_at_once(self, turns: Sequence[Turn]) -> bool:
+        """A commit would get in the way of the reply to a lone message, so it is put off.
+
+        It must come first where the inbox orders updates (several, or several workers), and for
+        a tap, which may be the one that erases its own row with the rest of a person's data.
+        """
+        is_lone_message = len(turns) == 1 and turns[0].update.message is not None
+        return is_lone_message and self._inbox is not None and not self._inbox.shared
+
     async def _keep_unfinished(self) -> None:
         async with self._keeping:
             if self._inbox and (items := list(self._unsafe.values())):
+                ids = [item.update_id for item in items]
+                self._started.update(dict.fromkeys(ids, True))  # however long an outage lasts
+                self._perhaps_kept.update(ids)  # a commit can fail after it has been made
                 await asyncio.to_thread(self._inbox.keep, items)
-                for item in items:
-                    del self._unsafe[item.update_id]
+                for update_id in ids:
+                    del self._unsafe[update_id]
 
     async def _finish(self, update_id: int) -> None:
         async with self._keeping:  # or it could leave the inbox before it has got there
-            is_kept = self._unsafe.pop(update_id, None) is None
+            is_kept = self._unsafe.pop(update_id, None) is None or update_id in self._perhaps_kept
+            self._perhaps_kept.discard(update_id)
         if is_kept and self._inbox:
             await _when_database_is_up(partial(asyncio.to_thread, self._inbox.finish, update_id))
 

@@ -1,4 +1,4 @@
-"""Long polling that confirms an update only once it is in the inbox.
+"""Long polling that confirms an update only once it is answered or in the inbox.
 
 The library's own updater confirms first, so a crash would lose what it had not yet handled.
 """

@@ -1,6 +1,8 @@
 """Plain private messages: a review, a question or neither."""
 
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.errors import Refusal
 from bot.handlers import asking, browsing, reviewing
@@ -56,7 +58,8 @@ def was_a_question(turn: Turn, review_id: int) -> Iterator[Reply]:
     review = turn.app.reviewing.withdraw(turn.person_id, review_id)
     source = turn.source(review.message_id)
     turn.app.feedback.note_intent(source, review.text, "question")
-    yield from asking.answer(turn, source, review.text)
+    after_withdrawal = replace(turn, began=time.monotonic())
+    yield from asking.answer(after_withdrawal, source, review.text)
 
 
 def was_a_review(turn: Turn, message_id: int) -> Iterator[Reply]:

@@ -64,9 +64,11 @@ class Card:
         (folder / "README.md").write_text(self._markdown(), encoding="utf-8")
 
     def _markdown(self) -> str:
-        recipe = ", ".join(f"{name} {value}" for name, value in self.recipe.items() if value)
+        recipe = ", ".join(
+            f"{name} {value}" for name, value in self.recipe.items() if value or name == "seed"
+        )
         own_examples = (
-            "\nTraining also uses the model-labelled examples in `nlp/training/examples`."
+            "\nTraining can also draw on the model-labelled examples in `nlp/training/examples`."
         )
         rows = {"this model": self.scores} | ({self.rival: self.rival_scores} if self.rival else {})
         return "\n".join(
@@ -117,6 +119,16 @@ def fingerprint(parts: Iterable[object]) -> str:
     for part in parts:
         digest.update(repr(part).encode())
     return digest.hexdigest()[:8]
+
+
+def digest(path: Path) -> list[str]:
+    """Tell a file of vectors, or a folder's weights, from others of the same name."""
+    weights = (f for f in sorted(path.glob("*")) if f.suffix in (".onnx", ".safetensors", ".bin"))
+    digests = []
+    for file in [path] if path.is_file() else weights:
+        with file.open("rb") as content:
+            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+    return digests
 
 
 def finish(card: Card, folder: Path) -> None:

@@ -53,19 +53,25 @@ def train(app: App, order: Order) -> cards.Card:
         described |= asdict(design) | {"vectors": cards.portable(design.vectors or "")}
     files = [*order.files, *order.unlabelled, *order.phrases, *filter(None, [order.lexicon])]
     sources = list(map(cards.short_name, files)) + [cards.CAMPUS] * (not order.files)
-    version = cards.fingerprint([kind, described, sources, order.taught_rows, *rows])
+    built_on = [recipe.base, order.parts.get("vectors", ""), order.lexicon or ""]
+    contents = [cards.digest(Path(path)) for path in built_on if path]
+    inputs = [kind, described, sources, contents, order.taught_rows, len(rows), *rows, *held_out]
+    version = cards.fingerprint(inputs)
     folder = store.folder(kind, version)
 
-    card = cards.Card(kind, version, order.command, described, sources, len(rows), order.preset)
-    for parent in filter(
-        None, (*relatives[::-1], order.teacher, start if order.from_live_model else None)
-    ):
-        card.descend_from(store.card(kind, parent))
-    try:
-        card.curve = _fit(app, order, rows, held_out, recipe, folder)
-    except Unusable as problem:
-        raise Refusal(str(problem)) from None
-    card.write(folder)  # a model cannot be loaded without one
+    if finished := store.card(kind, version):  # it may be live, so it is never written again
+        card = cards.Card(**finished)
+    else:
+        card = cards.Card(kind, version, order.command, described, sources, len(rows), order.preset)
+        for parent in filter(
+            None, (*relatives[::-1], order.teacher, start if order.from_live_model else None)
+        ):
+            card.descend_from(store.card(kind, parent))
+        try:
+            card.curve = _fit(app, order, rows, held_out, recipe, folder)
+        except Unusable as problem:
+            raise Refusal(str(problem)) from None
+        card.write(folder)  # a model cannot be loaded without one
     compare(app, card, held_out, ", ".join(map(cards.short_name, order.dev)) or "held-out rows")
     cards.finish(card, folder)
     return card

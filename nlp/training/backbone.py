@@ -24,10 +24,13 @@ def pretrained(recipe: Recipe, layers: int | None = None) -> Backbone:
     set_seed(recipe.seed)
     # On a CPU, fused attention trains at two thirds of the plain kind's speed.
     options: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
+    # Families name these differently. Dropping attention costs a CPU much time, for little.
+    dropouts: dict[str, Any] = dict.fromkeys(("hidden_dropout_prob", "dropout"), recipe.dropout)
+    dropouts |= dict.fromkeys(("attention_probs_dropout_prob", "attention_dropout"), 0.0)
     try:
-        config = AutoConfig.from_pretrained(
-            recipe.base, hidden_dropout_prob=recipe.dropout, attention_probs_dropout_prob=0
-        )
+        config = AutoConfig.from_pretrained(recipe.base, **dropouts)
+        if config.is_encoder_decoder:
+            raise ValueError("It has a decoder as well.")
         config.num_hidden_layers = layers or config.num_hidden_layers
         if recipe.continues:  # `restore` loads the weights, once the heads exist too
             encoder = AutoModel.from_config(config, **options)

@@ -20,7 +20,7 @@ from nlp.training.backbone import Network
 from nlp.training.recipe import Recipe
 
 SMALL_WEIGHT = 20_000  # values; the last layers are this small, and stay exact
-_TRANSPOSED = ".T"
+_TRANSPOSED, _TURNED_BY_QUANTISER = ".T", "_Transposed"
 _REARRANGED = "rearranged.safetensors"  # weights that the graph holds in another form, as an LSTM's
 
 
@@ -86,9 +86,7 @@ def stored_weights(folder: Path) -> dict[str, Tensor]:
         stored[name] = centred * stored[f"{name}_scale"]
     weights = load_file(folder / _REARRANGED) if (folder / _REARRANGED).exists() else {}
     for name, values in stored.items():
-        own_name, turns = re.subn(
-            rf"({re.escape(_TRANSPOSED)}|_Transposed)$", "", name
-        )  # or the quantiser's
+        own_name, turns = re.subn(rf"({re.escape(_TRANSPOSED)}|{_TURNED_BY_QUANTISER})$", "", name)
         weights[own_name] = torch.tensor(values.T if turns else values)
     return weights
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -60,10 +60,17 @@ def fit(
 ) -> Curve:
     """Minimise `model(**collate(batch))`, carrying on from `checkpoints` if it holds any."""
     relatives = [_weights_like(model, Path(folder)) for folder in recipe.averaged_with]
-    accelerator = Accelerator(mixed_precision="bf16" if _has_bfloat16() else "no")
+    accelerator = Accelerator(
+        mixed_precision="bf16" if _has_bfloat16() else "no",
+        kwargs_handlers=[
+            DistributedDataParallelKwargs(find_unused_parameters=True)
+        ],  # XLNet has some
+    )
     draw, workers = random.Random(recipe.seed), accelerator.num_processes
     batches = [batch for epoch in epochs for batch in _batches(epoch, recipe, draw)]
     batches = batches[accelerator.process_index :: workers][: len(batches) // workers]
+    if not batches:
+        raise Unusable(f"There are too few rows for {workers} processes.")
     steps, progress = min(len(batches), recipe.steps or len(batches)), _Progress()
 
     def share_done(ahead: float = 0) -> float:
@@ -97,6 +104,8 @@ def fit(
         optimizer.step()
         optimizer.zero_grad()
         average = 0.98 * average + 0.02 * loss.item() if average else loss.item()
+        if not math.isfinite(average):
+            raise Unusable("Training has diverged. Try a lower --rate.")
 
         progress.step += 1
         progress.rows += len(batch) * workers
@@ -182,7 +191,8 @@ def _save(accelerator: Accelerator, checkpoints: Path, step: int) -> None:
     if not accelerator.is_main_process or (checkpoints / f"step-{step:08}").exists():
         return
     older = list(checkpoints.glob("step-*"))
-    accelerator.save_state(str(checkpoints / "partial"))
+    # On a GPU an LSTM's weights share one buffer, and safetensors would keep only the first.
+    accelerator.save_state(str(checkpoints / "partial"), safe_serialization=False)
     (checkpoints / "partial").rename(checkpoints / f"step-{step:08}")
     for folder in older:
         shutil.rmtree(folder)

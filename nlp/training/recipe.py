@@ -11,7 +11,7 @@ WARM_UP_STEPS, WARM_UP_FROM = 30_000, 0.35
 
 
 class Unusable(Exception):
-    """An encoder or a set of vectors cannot be had. The message says why."""
+    """Training cannot go on with what it was given. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Recipe:
 
     @property
     def continues(self) -> bool:
-        return bool(self.base) and any(Path(self.base).glob("*.onnx"))
+        return bool(self.base) and Path(self.base, "card.json").exists()
 
     def pace(self, step: int, epoch: int, share_done: float) -> float:
         """Return what the learning rate is multiplied by."""

@@ -181,6 +181,24 @@ async def test_what_is_unanswered_is_in_the_inbox_before_it_is_confirmed(app, st
     await eventually(lambda: not inbox.size())
 
 
+async def test_a_commit_that_only_seemed_to_fail_leaves_nothing_to_replay(
+    app, student, telegram, monkeypatch, caplog
+):
+    def keep_and_fail(inbox, items, keep=Inbox.keep):
+        keep(inbox, items)
+        raise OperationalError("COMMIT", None, OSError("connection lost"))
+
+    telegram.refusing[student.id] = Rejected(500, "Oops")
+    monkeypatch.setattr(Inbox, "keep", keep_and_fail)
+    await student.post("/ask laksa")
+    await eventually(lambda: "Telegram keeps them" in caplog.text)
+    telegram.refusing.clear()
+    await eventually(
+        lambda: not telegram.unconfirmed and not Inbox(app.database, shared=False).size()
+    )
+    assert len(telegram.said_to(student.id)) == 1
+
+
 async def test_a_question_sees_the_review_sent_just_before_it(student, telegram):
     for dish in ("baklava", "goulash", "pierogi"):
         await student.post(f"/review Cluck Tower: divine {dish}")

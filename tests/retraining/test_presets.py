@@ -10,11 +10,11 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
+from bot.app import App
 from bot.errors import Refusal
 from bot.retraining import examples, promotion, report, text_models
 from bot.retraining.orders import Order
 from bot.retraining.stress import stress_sets
-from bot.services.models import Models
 from nlp.stars import StarModel
 from nlp.training.backbone import token_batch
 from nlp.training.export import stored_weights
@@ -22,6 +22,7 @@ from nlp.training.recipe import Recipe
 from nlp.training.stars.assembly import assemble
 from nlp.training.stars.design import Design
 from nlp.training.stars.presets import PRESETS
+from tests.conftest import settings_for
 
 VERDICTS = {1: "vile", 2: "stale", 3: "passable", 4: "tasty", 5: "heavenly"}
 DISHES = ["soup", "rice", "pie", "tea", "curry"]
@@ -94,6 +95,13 @@ def tiny(reviews, bases, glove):
     return order
 
 
+@pytest.fixture
+def empty_app(tmp_path):
+    """With models of its own, which a test may promote."""
+    with App(settings_for(tmp_path)) as app:
+        yield app
+
+
 def assert_serves_what_was_trained(folder):
     """The graph was traced on one short text; torch gets a padded batch of others."""
     design, served = Design.load(folder), StarModel(folder)
@@ -110,12 +118,9 @@ def assert_serves_what_was_trained(folder):
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_trains_exports_and_serves(name, empty_app, tiny):
     card, store = text_models.train(empty_app, tiny(name)), empty_app.models.store
-    try:
-        promotion.promote(store, "stars", card.version, force=True)
-        assert Models(store).stars.version == card.version
-        assert_serves_what_was_trained(store.folder("stars"))
-    finally:
-        promotion.roll_back(store, "stars")
+    promotion.promote(store, "stars", card.version, force=True)
+    assert empty_app.models.stars.version == card.version
+    assert_serves_what_was_trained(store.folder("stars"))
     assert card.curve[-1]["rows"] > 0
 
 
@@ -209,6 +214,30 @@ def test_schedules(schedule, paces):
     assert found == pytest.approx(paces, abs=0.001)
 
 
+def test_other_contents_make_another_version_and_a_finished_one_is_kept(
+    empty_app, tiny, glove, tmp_path
+):
+    file, store = tmp_path / "vectors.txt", empty_app.models.store
+    order = tiny("glove-bilstm", parts={"vectors": str(file)})
+    file.write_text(glove.read_text())
+    first = text_models.train(empty_app, order).version
+    written = (store.folder("stars", first) / "model.onnx").stat().st_mtime_ns
+    assert text_models.train(empty_app, order).version == first
+    file.write_text(glove.read_text().replace("-", ""))
+    assert text_models.train(empty_app, order).version != first
+    assert (store.folder("stars", first) / "model.onnx").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("name", ["tfidf", "bilstm-sum"])
+def test_training_carries_on_from_a_promoted_preset(name, empty_app, tiny, reviews):
+    order = tiny(name, overrides={"rate": 0.05, "epochs": 10, "batch_rows": 16})
+    promotion.promote(
+        empty_app.models.store, "stars", text_models.train(empty_app, order).version, force=True
+    )
+    card = text_models.train(empty_app, Order("stars", "", [reviews], overrides={"steps": 1}))
+    assert (card.scores["accuracy"] > 0.9, card.curve[-1]["epoch"] < 1) == (True, True)
+
+
 def test_a_time_budget_ends_a_run(empty_app, tiny):
     order = tiny("glove-bilstm", overrides={"epochs": 500, "minutes": 1e-9})
     assert len(text_models.train(empty_app, order).curve) == 1
@@ -236,6 +265,7 @@ def test_any_number_of_models_share_a_report(empty_app, tiny, reviews):
         ("transformer-256", {"parts": {"refined": True}}, "cannot be refined"),
         ("roberta-v1", {"parts": {"vectors": "word2vec"}}, "for the BiLSTM and transformer"),
         ("roberta-v1", {"base": "/no/such/folder"}, "cannot be loaded"),
+        ("glove-bilstm", {"overrides": {"rate": 1e38}}, "diverged"),
         ("bert-base", {"length": 600}, "at most 512 tokens"),
     ],
 )

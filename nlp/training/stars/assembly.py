@@ -84,6 +84,9 @@ def _word_vectors(
         named = {design.prepare(word).lower(): valence for word, valence in lexicon.items()}
         tokens = (tokenizer.decode([at]).strip() for at in range(len(words)))
         given = {at: named[token] for at, token in enumerate(tokens) if token and token in named}
-        derived = {} if lexicon else refinement.valences_from_stars(encoded, len(words))
-        rows = refinement.refined(rows, given | derived)
+        if lexicon and not given:
+            raise Unusable("No word of the lexicon is in these reviews.")
+        rows = refinement.refined(
+            rows, given or refinement.valences_from_stars(encoded, len(words))
+        )
     return torch.from_numpy(rows)

@@ -34,7 +34,8 @@ class Design(Intake):
         return cls(**json.loads((folder / DESIGN_FILE).read_bytes()))
 
     def save(self, folder: Path) -> None:
-        (folder / DESIGN_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
+        pathless = replace(self, vectors=self.vectors and Path(self.vectors).name)
+        (folder / DESIGN_FILE).write_text(json.dumps(asdict(pathless), indent=2) + "\n")
 
     def reading(self, tokens: int) -> Self:
         """Return this design with another input length."""

@@ -11,6 +11,7 @@ from nlp.training.stars.design import Design
 from nlp.training.stars.ngrams import Ngrams
 
 STAR_WEIGHTS = [0.8, 1.4, 1.4, 1.2, 0.8]  # the second paper's; the middle ratings are the rare ones
+USUAL_SHARES = [0.7, 0.3]  # of the encoder and the n-grams, until they are calibrated
 
 
 def _last(states: Tensor, mask: Tensor) -> Tensor:
@@ -59,8 +60,8 @@ class StarNetwork(Network):
             self.head = _head(pooled, design.hidden, dropout)
         if design.ngrams:
             self.ngrams = Ngrams()
-        parts = bool(design.encoder) + design.ngrams
-        self.shares = nn.Parameter(torch.full([parts], 1 / parts), requires_grad=False)
+        shares = USUAL_SHARES if design.encoder and design.ngrams else [1.0]
+        self.shares = nn.Parameter(torch.tensor(shares), requires_grad=False)
         self.shift = nn.Parameter(torch.zeros(5), requires_grad=False)
 
     def logits(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:

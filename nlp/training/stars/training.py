@@ -61,8 +61,7 @@ def train(
         read = epochs[0] if design.encoder else windows(epochs[0])
         if not learnt_before:
             network.ngrams.count([each.ids for each in read])
-        alone = not design.encoder and not learnt_before
-        how = recipe if alone else replace(NGRAMS, seed=recipe.seed)
+        how = replace(NGRAMS, seed=recipe.seed) if design.encoder else recipe
         curve = run(network.ngrams, [read] * how.epochs, how)
         network.ngrams.requires_grad_(False)
     if design.encoder:
