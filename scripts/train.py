@@ -31,10 +31,6 @@ Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the data.")
 Rate = Annotated[float | None, typer.Option(min=0, help="Learning rate.")]
 Steps = Annotated[int | None, typer.Option(min=1, help="Stop after this many batches.")]
 BatchTokens = Annotated[int | None, typer.Option(min=64, help="The most in one batch.")]
-Average = Annotated[
-    list[str] | None,
-    typer.Option(help="End with the mean of its weights and this version's; may be repeated."),
-]
 Seed = Annotated[int, typer.Option(min=0)]
 
 
@@ -49,7 +45,6 @@ def stars(
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop after this long.")] = None,
     seed: Seed = 0,
     batch_tokens: BatchTokens = None,
-    average: Average = None,
     dropout: Annotated[float | None, typer.Option(min=0, max=0.9)] = None,
     preset: Annotated[
         str | None,
@@ -76,7 +71,7 @@ def stars(
     recipe |= _given(batch_tokens=batch_tokens, dropout=dropout)
     parts = _given(vectors=vectors, refined=refine or None, cleaner=cleaner, ngrams=ngrams or None)
     design = {"preset": preset, "parts": parts, "length": length, "lexicon": lexicon}
-    _train_text("stars", files, dev, base, recipe, average=average or (), **design)
+    _train_text("stars", files, dev, base, recipe, **design)
 
 
 @commands.command()
@@ -98,7 +93,6 @@ def tags(
     steps: Steps = None,
     seed: Seed = 0,
     batch_tokens: BatchTokens = None,
-    average: Average = None,
     teacher: Annotated[str | None, typer.Option(help="The version of a larger tagger.")] = None,
     unlabelled: Annotated[list[Path] | None, typer.Option(help="Reviews for it to tag.")] = None,
     taught: Annotated[int, typer.Option(min=1, help="How many of their sentences.")] = 50_000,
@@ -106,7 +100,7 @@ def tags(
     """From rows with `text` and `tags`."""
     recipe = _given(epochs=epochs, rate=rate, steps=steps, seed=seed, batch_tokens=batch_tokens)
     teaching = {"teacher": teacher, "unlabelled": unlabelled or (), "taught_rows": taught}
-    _train_text("tags", files, dev, base, recipe, average=average or (), **teaching)
+    _train_text("tags", files, dev, base, recipe, **teaching)
 
 
 @commands.command()

@@ -33,7 +33,6 @@ class Order:
     dev: Sequence[Path] = ()
     base: str | None = None
     overrides: dict[str, Any] = field(default_factory=dict)  # of the recipe
-    average: Sequence[str] = ()  # versions
     # stars
     preset: str | None = None
     parts: dict[str, Any] = field(default_factory=dict)  # overrides of the design

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,15 +39,9 @@ def train(app: App, order: Order) -> cards.Card:
     if kind == "stars" and len({row.label for row in rows}) < 2:
         raise Refusal("Every review has the same stars, so there is nothing to learn.")
 
-    relatives = [promotion.known(store, kind, version) for version in order.average]
-    folders = tuple(str(store.folder(kind, version)) for version in relatives)
-    recipe = replace(order.recipe(store.folder(kind)), averaged_with=folders)
+    recipe = order.recipe(store.folder(kind))
     start = store.live(kind) if order.from_live_model else cards.portable(recipe.base)
-    described = asdict(recipe) | {
-        "base": start,
-        "teacher": order.teacher,
-        "averaged_with": relatives,
-    }
+    described = asdict(recipe) | {"base": start, "teacher": order.teacher}
     if kind == "stars":
         design = order.design(recipe)
         described |= asdict(design) | {"vectors": cards.portable(design.vectors or "")}
@@ -63,9 +57,7 @@ def train(app: App, order: Order) -> cards.Card:
         card = cards.Card(**finished)
     else:
         card = cards.Card(kind, version, order.command, described, sources, len(rows), order.preset)
-        for parent in filter(
-            None, (*relatives[::-1], order.teacher, start if order.from_live_model else None)
-        ):
+        for parent in filter(None, (order.teacher, start if order.from_live_model else None)):
             card.descend_from(store.card(kind, parent))
         try:
             card.curve = _fit(app, order, rows, held_out, recipe, folder)

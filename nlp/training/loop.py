@@ -14,7 +14,6 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from nlp.training.export import stored_weights
 from nlp.training.recipe import Recipe, Unusable
 
 Example = TypeVar("Example", bound=Sized)
@@ -59,12 +58,10 @@ def fit(
     validate: Callable[[], dict[str, float]] | None = None,
 ) -> Curve:
     """Minimise `model(**collate(batch))`, carrying on from `checkpoints` if it holds any."""
-    relatives = [_weights_like(model, Path(folder)) for folder in recipe.averaged_with]
     accelerator = Accelerator(
         mixed_precision="bf16" if _has_bfloat16() else "no",
-        kwargs_handlers=[
-            DistributedDataParallelKwargs(find_unused_parameters=True)
-        ],  # XLNet has some
+        # XLNet has weights that no input reaches.
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
     draw, workers = random.Random(recipe.seed), accelerator.num_processes
     batches = [batch for epoch in epochs for batch in _batches(epoch, recipe, draw)]
@@ -131,18 +128,7 @@ def fit(
     if progress.best_weights:
         model.load_state_dict(progress.best_weights)
     accelerator.unwrap_model(network, keep_fp32_wrapper=False).cpu().eval()
-    for name, weight in model.named_parameters() if relatives else ():
-        weight.data = torch.stack([weight.data, *(other[name] for other in relatives)]).mean(0)
     return progress.curve
-
-
-def _weights_like(model: nn.Module, folder: Path) -> dict[str, Tensor]:
-    stored = stored_weights(folder)
-    if any(
-        name not in stored or stored[name].shape != w.shape for name, w in model.named_parameters()
-    ):
-        raise Unusable(f"{folder.name} is built differently, so it cannot be averaged with this.")
-    return stored
 
 
 def _has_bfloat16() -> bool:

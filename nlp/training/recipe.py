@@ -29,7 +29,6 @@ class Recipe:
     seed: int = 0
     steps: int | None = None  # stop after this many batches
     minutes: float | None = None  # or after this long
-    averaged_with: tuple[str, ...] = ()  # folders of models that set out from the same weights
 
     @property
     def continues(self) -> bool:

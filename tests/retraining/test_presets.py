@@ -17,7 +17,6 @@ from bot.retraining.orders import Order
 from bot.retraining.stress import stress_sets
 from nlp.stars import StarModel
 from nlp.training.backbone import token_batch
-from nlp.training.export import stored_weights
 from nlp.training.recipe import Recipe
 from nlp.training.stars.assembly import assemble
 from nlp.training.stars.design import Design
@@ -159,22 +158,6 @@ def test_training_stops_when_validation_stops_improving(empty_app, tiny, tmp_pat
     card = text_models.train(empty_app, order)
     assert [point["epoch"] for point in card.curve] == [1, 2, 3]
     assert card.scores["accuracy"] == pytest.approx(card.curve[0]["accuracy"], abs=0.05)
-
-
-def test_averaging_with_a_relative_lands_between_the_two(empty_app, tiny):
-    store = empty_app.models.store
-
-    def trained(rate, **more):
-        order = tiny("glove-bilstm", overrides={"steps": 2, "rate": rate}, **more)
-        return text_models.train(empty_app, order).version
-
-    versions = [trained(0), trained(0.1)]
-    versions.append(trained(0.1, average=versions[:1]))
-    still, moved, mean = (stored_weights(store.folder("stars", v))["head.0.bias"] for v in versions)
-    assert not torch.allclose(still, moved)
-    assert torch.allclose(mean, (still + moved) / 2)
-    with pytest.raises(Refusal, match="built differently"):
-        trained(0.1, average=["shipped"])
 
 
 def test_ngrams_read_past_the_window_and_calibration_learns_to_trust_them(
