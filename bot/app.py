@@ -63,7 +63,7 @@ class App:
         )
         interpreter = Interpreter(models, indexer, zone)
         self.searcher = Searcher(database, models, directory, indexer, interpreter)
-        self.answering = Answering(database, self.searcher, tallies, profiles)
+        self.answering = Answering(self.searcher, tallies, profiles)
         self.feedback = Feedback(database)
 
         self.editing = editing = PlaceEditing(database, directory)

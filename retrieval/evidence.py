@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from retrieval.features import Columns
 from retrieval.pool import Pool
 from retrieval.query import Wish
-from retrieval.records import Floats, Span
+from retrieval.records import Floats
 
 Marks = NDArray[np.bool_]
 
@@ -23,7 +23,7 @@ LEANING = 0.25
 
 class Quote(NamedTuple):
     review_id: int
-    span: Span
+    text: str
 
 
 class Evidence(NamedTuple):
@@ -51,7 +51,7 @@ def weigh(pool: Pool, sentence: Columns, scores: Floats, wish: Wish) -> Evidence
         voice = pool.places[review], pool.people[review]
         leans[voice] = leans.get(voice, 0) + side
         if side > least and voice[0] not in quotes:
-            quotes[voice[0]] = Quote(pool.ids[review], (start, end))
+            quotes[voice[0]] = Quote(pool.ids[review], pool.texts[review][start:end])
     margins = Counter[int]()
     for (place, _), lean in leans.items():
         margins[place] += (lean > LEANING) - (lean < -LEANING)

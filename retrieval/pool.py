@@ -14,6 +14,7 @@ class Candidate(NamedTuple):
     id: int
     place_id: int
     person: int
+    text: str
     stars: float
     written_at: datetime | None
     sentences: bytes
@@ -59,7 +60,7 @@ class Match:
 class Pool:
     def __init__(self, reviews: Sequence[Candidate], bm25: Mapping[int, float]) -> None:
         """`reviews` must not be empty."""
-        self.ids, self.places, self.people, stars, dates, sentences, terms = zip(
+        self.ids, self.places, self.people, self.texts, stars, dates, sentences, terms = zip(
             *reviews, strict=True
         )
         self.stars = np.array(stars, np.float32)

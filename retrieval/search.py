@@ -27,14 +27,13 @@ def gather(
     if keywords is not None:
         with suppress(IndexUnavailable):  # whoever keeps the index up to date reports it
             bm25 = keywords.search(query.keywords, depth, query.places)
-    reviews = list(load(bm25)) if bm25 else []  # while the question is still being embedded
     near: list[int] | None = None
     if vectors is not None:
         with suppress(IndexUnavailable):
             near = vectors.search(query, depth)
     if near is None and not bm25:
         raise IndexUnavailable("The vector index is down, and no keyword was found")
-    reviews += load(set(near) - bm25.keys()) if near else []
+    reviews = load({*bm25, *(near or ())})
     if query.places is not None:
         reviews = [review for review in reviews if review[1] in query.places]
     for phrase in query.unwanted:

@@ -26,6 +26,7 @@ _CANDIDATES = (
         Review.id,
         Review.place_id,
         PERSON,
+        Review.text,
         func.coalesce(Review.author_stars, Review.expected_stars),
         Review.written_at,
         SearchRecord.sentences,
@@ -42,16 +43,16 @@ _CANDIDATES_IN = {
     ),
     "postgresql": _CANDIDATES.where(Review.id == any_(bindparam("ids", type_=ARRAY(Integer)))),
 }
-_TEXTS = select(Review.id, Review.text).where(Review.id.in_(bindparam("ids", expanding=True)))
 
 
 def candidates(connection: Connection, ids: Collection[int]) -> Sequence[Any]:
-    """Return id, place, person, stars, date, sentences and terms of those still published."""
+    """Return id, place, person, text, stars, date, sentences and terms of those still published."""
     return connection.execute(_CANDIDATES_IN[connection.dialect.name], {"ids": list(ids)}).all()
 
 
 def texts(connection: Connection, ids: Collection[int]) -> dict[int, str]:
-    return {row.id: row.text for row in connection.execute(_TEXTS, {"ids": list(ids)})}
+    query = select(Review.id, Review.text).where(Review.id.in_(ids))
+    return {row.id: row.text for row in connection.execute(query)}
 
 
 def entries(session: Session, ids: Collection[int] | None) -> Iterator[Any]:

@@ -19,8 +19,6 @@ from bot.services.understanding import Understanding
 from nlp.intent import Reading
 from nlp.labels import subject
 from retrieval.ranking import PlaceHit
-from storage import search_records
-from storage.database import Database
 from storage.tallies import Slice, TagCount, Tallies
 
 PAGE = 3
@@ -51,11 +49,8 @@ class Answer:
 
 
 class Answering:
-    def __init__(
-        self, database: Database, searcher: Searcher, tallies: Tallies, profiles: Profiles
-    ) -> None:
-        self._database, self._searcher, self._profiles = database, searcher, profiles
-        self._tallies = tallies
+    def __init__(self, searcher: Searcher, tallies: Tallies, profiles: Profiles) -> None:
+        self._searcher, self._tallies, self._profiles = searcher, tallies, profiles
         # Where people are is never written down.
         self._whereabouts: TTLCache[int, tuple[float, float]] = TTLCache(10_000, LOCATION_SECONDS)
         self._whereabouts_lock = threading.Lock()
@@ -101,8 +96,8 @@ class Answering:
             )
         shown = hits[page * size : (page + 1) * size]
         suggestions = [
-            self._suggest(directory[hit.id], asked, directory, quote, here)
-            for hit, quote in zip(shown, self._quotes(shown, asked), strict=True)
+            self._suggest(directory[hit.id], asked, directory, self._quote(hit, asked), here)
+            for hit in shown
         ]
         return Answer(asked, suggestions, page=page, has_more=len(hits) > (page + 1) * size)
 
@@ -141,22 +136,12 @@ class Answering:
         words = [f"-{'-'.join(phrase.split())}-" for phrase in phrases]
         return any(word in label and "-not-" not in label for word in words for label in labels)
 
-    def _quotes(self, hits: list[PlaceHit], asked: Understanding) -> list[Quote | None]:
+    def _quote(self, hit: PlaceHit, asked: Understanding) -> Quote | None:
         """A place that answers by its category or rating is quoted on what it is known for."""
-        sentiment = asked.query.wish.sentiment
-        ids = [hit.quote.review_id for hit in hits if hit.quote]
-        with self._database.engine.connect() as connection:
-            texts = search_records.texts(connection, ids) if ids else {}
-
-        def quote(hit: PlaceHit) -> Quote | None:
-            if hit.quote and hit.quote.review_id in texts:
-                return Quote(
-                    texts[hit.quote.review_id][slice(*hit.quote.span)], hit.quote.review_id, hit.id
-                )
-            tally = self._tallies.now().within(Slice([hit.id])).feeling(sentiment)
-            return quotes.best(self._tallies.examples(tally, limit=6))
-
-        return list(map(quote, hits))
+        if hit.quote:
+            return Quote(hit.quote.text, hit.quote.review_id, hit.id)
+        tally = self._tallies.now().within(Slice([hit.id])).feeling(asked.query.wish.sentiment)
+        return quotes.best(self._tallies.examples(tally, limit=6))
 
     def _suggest(
         self,

@@ -40,6 +40,7 @@ class Searcher:
     ) -> tuple[Understanding, Directory]:
         self._interpreter.anticipate(text)
         reading = reading or self._models.intent.read(text)
+        self._interpreter.anticipate(" ".join(text[slice(*span)] for span in reading.sought))
         directory = self._directory.current(self._indexer.current(patience, asked_at))
         return self._interpreter.understand(text, directory, reading), directory
 

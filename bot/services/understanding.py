@@ -46,8 +46,9 @@ class Interpreter:
         self._embedding = lru_cache(maxsize=1024)(self._start_embedding)
 
     def anticipate(self, text: str) -> None:
-        """Most questions are embedded just as typed, so that can start before they are read."""
-        self._embedding(self._models.embedder, " ".join(text[:LONGEST].lower().split()))
+        """A question and what it seeks are mostly embedded as typed, so that can start early."""
+        if words := " ".join(text[:LONGEST].lower().split()):
+            self._embedding(self._models.embedder, words)
 
     def understand(self, text: str, directory: Directory, reading: Reading) -> Understanding:
         text = text[:LONGEST]
