@@ -7,11 +7,14 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from nlp.runtime import Runtime
 
 SURE = 0.45  # below this chance of being right, the author is asked
+# What each guess earns under each truth, so that a close call goes to the less extreme rating.
+NEAR_CREDIT = 2 * np.eye(5) + np.eye(5, k=1) + np.eye(5, k=-1)
 DESIGN_FILE = "design.json"
 _PICTOGRAPH = re.compile("[\u2600-\u2bff\U0001f300-\U0001faff]")
 _WORD_STARTS = ("", "Ġ", "▁")  # as WordPiece, byte-level BPE and SentencePiece mark them
@@ -43,12 +46,13 @@ class Intake:
 
 @dataclass(frozen=True)
 class Rating:
+    stars: int
     probabilities: tuple[float, ...]  # of one star, up to five
     sure: bool
 
     @property
-    def stars(self) -> int:
-        return 1 + self.probabilities.index(max(self.probabilities))
+    def confidence(self) -> float:
+        return self.probabilities[self.stars - 1]
 
     @property
     def expected(self) -> float:
@@ -60,12 +64,14 @@ class StarModel:
         self._runtime = Runtime.load(folder)
         design = json.loads((folder / DESIGN_FILE).read_bytes())
         self._intake = Intake(**{field.name: design[field.name] for field in fields(Intake)})
+        self._credit = NEAR_CREDIT if design["loss"] == "ordinal" else np.eye(5)
         self.version = self._runtime.version
 
     def rate(self, text: str) -> Rating:
         ids = self._intake.ids(self._runtime.tokenizer, text)
-        probabilities = tuple(self._runtime.run(self._intake.window(ids), ids)[0].tolist())
-        return Rating(probabilities, max(probabilities) >= SURE and self._reads(text))
+        [chances] = self._runtime.run(self._intake.window(ids), ids)
+        best, probabilities = int((self._credit @ chances).argmax()), tuple(chances.tolist())
+        return Rating(1 + best, probabilities, probabilities[best] >= SURE and self._reads(text))
 
     def _reads(self, text: str) -> bool:
         """The vocabulary is English, so few words of another language are in it whole."""

@@ -37,7 +37,7 @@ def analyze(
 
 def _line(found: dict[str, Any]) -> str:
     colours = {"positive": "🟢", "neutral": "🟡", "negative": "🔴"}
-    stars = f"{'★' * found['stars']:☆<5} ({max(found['probabilities']):.0%})"
+    stars = f"{'★' * found['stars']:☆<5} ({found['probabilities'][found['stars'] - 1]:.0%})"
     tags = (f"{colours[tag['sentiment']]} {tag['label']}" for tag in found["tags"])
     moved = (f"\n  {each['effect']:+.2f}  {each['words']}" for each in found.get("explanation", ()))
     return "  ".join([stars, found["intent"], *tags]) + "".join(moved)

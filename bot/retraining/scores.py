@@ -36,7 +36,7 @@ def calibration(pairs: Sequence[tuple[int, Rating]]) -> list[tuple[float, float,
     """Return the mean confidence, the accuracy and the size of each band of confidence."""
     bands: dict[int, list[tuple[float, bool]]] = {}
     for true, rating in pairs:
-        confidence = max(rating.probabilities)
+        confidence = rating.confidence
         bands.setdefault(int(confidence * BINS), []).append((confidence, true == rating.stars))
     return [
         (mean(c for c, _ in band), mean(right for _, right in band), len(band))

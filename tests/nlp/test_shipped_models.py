@@ -81,6 +81,13 @@ def test_a_verdict_at_the_end_of_a_long_review_counts(models):
     assert models.stars.rate(opening + "Disgusting food, never coming back.").stars <= 2
 
 
+def test_only_a_close_call_passes_over_the_likeliest_stars(models):
+    ratings = [models.stars.rate(row["text"]) for row in chat_language.rows("chat-reviews.jsonl")]
+    passed_over = [r for r in ratings if r.confidence < max(r.probabilities)]
+    assert 0 < len(passed_over) < len(ratings) / 5
+    assert all(1 < r.stars < 5 and not r.sure for r in passed_over)
+
+
 def test_chat_language(models):
     scores = chat_language.measure(models)
     floors = {"routing": 0.9, "wish": 0.85, "stars within one": 0.9, "tag recall": 0.8}
