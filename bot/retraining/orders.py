@@ -22,7 +22,12 @@ FRESH = {
     "intent": replace(_FRESH, epochs=2),
 }
 ONWARDS = Recipe(epochs=2, rate=3e-5, batch_tokens=1024, dropout=0.1)
-ONWARD_RATES = {"lstm": 3e-4, "transformer": 1e-4, None: 1e-2}  # for the presets' encoders
+ONWARD_STARS = {  # by encoder
+    "pretrained": replace(ONWARDS, head_rate=1e-3),
+    "lstm": replace(ONWARDS, rate=3e-4),
+    "transformer": replace(ONWARDS, rate=1e-4),
+    None: replace(ONWARDS, rate=1e-2),
+}
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,7 @@ class Order:
 
     def recipe(self, live: Path) -> Recipe:
         if self.from_live_model:
-            encoder = Design.load(live).encoder if self.kind == "stars" else "pretrained"
-            usual = replace(ONWARDS, rate=ONWARD_RATES.get(encoder, ONWARDS.rate))
+            usual = ONWARD_STARS[Design.load(live).encoder] if self.kind == "stars" else ONWARDS
             return replace(usual, base=str(live), **self.overrides)
         usual = PRESETS[self.preset].recipe if self.preset else FRESH[self.kind]
         return replace(usual, base=self.base or usual.base, **self.overrides)

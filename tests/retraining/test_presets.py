@@ -175,6 +175,16 @@ def test_ngrams_read_past_the_window_and_calibration_learns_to_trust_them(
     assert scores["calibration_error"] < 0.15  # 0.8 without
 
 
+def test_a_few_reviews_teach_how_hard_a_campus_is_to_please(empty_app, bases, tmp_path):
+    rows = ({"text": f"the soup, day {n}", "stars": 2 if n % 4 else 4} for n in range(300))
+    (file := tmp_path / "few.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    order = Order("stars", "", [file], base=str(bases["bert"]), overrides={"steps": 1})
+    model = StarModel(
+        empty_app.models.store.folder("stars", text_models.train(empty_app, order).version)
+    )
+    assert model.rate("the soup").probabilities == pytest.approx([0, 0.75, 0, 0.25, 0], abs=0.06)
+
+
 def test_stress_sets_are_seeded_and_keep_their_labels(reviews):
     rows = examples.from_files("stars", [reviews])
     sets = stress_sets(rows, 0)

@@ -81,9 +81,12 @@ class StarNetwork(Network):
     def joined(self, parts: Tensor) -> Tensor:
         return (parts * self.shares).sum(-1) + self.shift
 
-    def calibrate(self, parts: Tensor, stars: Tensor) -> None:
-        """Join the parts so that the probabilities are true of reviews that neither has seen."""
-        joining = [self.shares.requires_grad_(), self.shift.requires_grad_()]
+    def calibrate(self, parts: Tensor, stars: Tensor, *, unseen: bool) -> None:
+        """Join the parts so that the probabilities are true of these reviews.
+
+        Reviews that were trained on tell how common each rating is, but not how sure to be.
+        """
+        joining = [self.shift.requires_grad_()] + ([self.shares.requires_grad_()] if unseen else [])
         optimizer = torch.optim.LBFGS(joining, max_iter=100, line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:

@@ -25,7 +25,7 @@ NGRAMS = Recipe(epochs=2, rate=0.01, batch_rows=512)  # a minute for half a mill
 NOISY_SHARE = 0.12
 ROWS_PER_REPEAT = 60_000  # the chat examples make up a fiftieth of a large run
 CURVE_ROWS = 400
-CALIBRATION_ROWS = range(1000, 6001)  # with fewer, the fit would flatter the held-out scores
+CALIBRATION_ROWS = range(1000, 6001)  # fewer held-out rows would flatter their own scores
 
 
 @dataclass
@@ -68,11 +68,13 @@ def train(
         cut = [windows(epoch) for epoch in epochs]
         curve = run(network, cut * (recipe.epochs // len(cut)), recipe)
 
-    if design.calibrated and len(checks) >= CALIBRATION_ROWS.start:
-        rows = _at_most(CALIBRATION_ROWS[-1], checks)
+    if design.calibrated:
+        unseen = len(checks) >= CALIBRATION_ROWS.start
+        rows = _at_most(CALIBRATION_ROWS[-1], checks if unseen else epochs[0])
         parts = [_logits(network, windows(rows))] if design.encoder else []
         parts += [_logits(network.ngrams, rows)] if design.ngrams else []
-        network.calibrate(torch.stack(parts, -1), torch.tensor([each.stars for each in rows]))
+        stars = torch.tensor([each.stars for each in rows])
+        network.calibrate(torch.stack(parts, -1), stars, unseen=unseen)
     example = design.ids(network.tokenizer, "The soup was hot.")
     export(network, folder, ids=example, whole=example)
     design.save(folder)
