@@ -63,6 +63,8 @@ class Order:
     def recipe(self, live: Path) -> Recipe:
         if self.from_live_model:
             usual = ONWARD_STARS[Design.load(live).encoder] if self.kind == "stars" else ONWARDS
+            if "rate" in self.overrides:  # nothing starts from noise, so it is everything's
+                usual = replace(usual, head_rate=None)
             return replace(usual, base=str(live), **self.overrides)
         usual = PRESETS[self.preset].recipe if self.preset else FRESH[self.kind]
         return replace(usual, base=self.base or usual.base, **self.overrides)

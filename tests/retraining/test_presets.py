@@ -109,8 +109,9 @@ def assert_serves_what_was_trained(folder):
     ids = [design.window(design.ids(network.tokenizer, text)) for text in texts]
     with torch.no_grad():
         logits = (network if design.encoder else network.ngrams).logits(**token_batch(ids))
+        expected = network.joined(logits[..., None]).softmax(-1)
     found = [served.rate(text).probabilities for text in texts]
-    assert np.array(found) == pytest.approx(logits.softmax(-1).numpy(), abs=0.02)
+    assert np.array(found) == pytest.approx(expected.numpy(), abs=0.02)
 
 
 @pytest.mark.filterwarnings("error:.*start afresh")

@@ -80,8 +80,14 @@ async def test_adapt_promote_and_roll_back_under_a_running_bot(own, telegram, di
     )
 
 
-def test_a_worse_model_needs_force(own, dialect):
-    order = Order("stars", "", [dialect], [TAGGED], overrides={"rate": 1e-3, "steps": 6})
+def test_a_worse_model_needs_force(own, tmp_path):
+    rows = [json.loads(line) for line in TAGGED.read_bytes().splitlines()[:400]]
+    sour = write(
+        tmp_path / "sour.jsonl", (row | {"stars": 1 + n % 2} for n, row in enumerate(rows[100:]))
+    )
+    order = Order(
+        "stars", "", [sour], [write(tmp_path / "dev.jsonl", rows[:100])], overrides={"steps": 2}
+    )
     version, store = text_models.train(own, order).version, own.models.store
     with pytest.raises(Refusal, match="worse"):
         promotion.promote(store, "stars", version, force=False)
@@ -97,7 +103,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(own, empty_app, dialect, m
 
     def save_and_stop(accelerator, checkpoints, step):
         save(accelerator, checkpoints, step)
-        if step == 2:
+        if (checkpoints.name, step) == ("StarNetwork", 2):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
