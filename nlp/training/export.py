@@ -12,6 +12,7 @@ import torch
 from accelerate import PartialState
 from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -53,6 +54,7 @@ def export(network: Network, folder: Path, **example: list[int]) -> None:
     if rearranged := _name_weights(graph, network):
         save_file(rearranged, folder / _REARRANGED)
     large = {t.name for t in graph.graph.initializer if np.prod(t.dims) > SMALL_WEIGHT}
+    add_pre_process_metadata(graph)  # or it advises optimising first, which loading does anyway
     quantize_dynamic(
         graph,
         folder / "model.onnx",

@@ -131,7 +131,6 @@ def test_there_are_seventeen():
 @pytest.mark.parametrize(
     ("name", "rate"),
     [
-        ("tfidf", 0.1),
         ("glove-bilstm", 0.01),
         ("bilstm-sum", 0.02),
         ("transformer-256", 0.5),
@@ -141,6 +140,12 @@ def test_there_are_seventeen():
 def test_each_kind_of_encoder_learns(name, rate, empty_app, tiny):
     order = tiny(name, overrides={"rate": rate, "epochs": 10, "batch_rows": 16, "dropout": 0})
     assert text_models.train(empty_app, order).scores["accuracy"] > 0.9
+
+
+def test_the_floor_learns_from_a_few_hundred_reviews_by_default(empty_app, reviews):
+    card = text_models.train(empty_app, Order("stars", "", [reviews], preset="tfidf"))
+    assert card.scores["accuracy"] > 0.9
+    assert card.scores["calibration_error"] < 0.2
 
 
 def test_a_base_can_be_any_encoder(empty_app, reviews, bases):

@@ -1,5 +1,6 @@
 """Trains a star model of any design."""
 
+import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from nlp.training.stars.network import StarNetwork
 from nlp.training.stars.ngrams import Ngrams
 
 NGRAMS = Recipe(epochs=2, rate=0.01, batch_rows=512)  # a minute for half a million reviews
+NGRAM_ROWS = 50_000  # what their recipes were chosen on, at least
 NOISY_SHARE = 0.12
 ROWS_PER_REPEAT = 60_000  # the chat examples make up a fiftieth of a large run
 CURVE_ROWS = 400
@@ -59,9 +61,10 @@ def train(
     if design.ngrams:
         learnt_before = recipe.continues and Design.load(Path(recipe.base)).ngrams
         read = epochs[0] if design.encoder else windows(epochs[0])
+        how = replace(NGRAMS, seed=recipe.seed) if design.encoder else recipe
         if not learnt_before:
             network.ngrams.count([each.ids for each in read])
-        how = replace(NGRAMS, seed=recipe.seed) if design.encoder else recipe
+            how = _scaled_down(how, len(read))
         curve = run(network.ngrams, [read] * how.epochs, how)
         network.ngrams.requires_grad_(False)
     if design.encoder:
@@ -79,6 +82,13 @@ def train(
     export(network, folder, ids=example, whole=example)
     design.save(folder)
     return curve
+
+
+def _scaled_down(recipe: Recipe, rows: int) -> Recipe:
+    """With fewer rows, the n-grams need more and larger steps to get anywhere from zero."""
+    share = min(1, rows / NGRAM_ROWS)
+    batch_rows = recipe.batch_rows and math.ceil(recipe.batch_rows * share)
+    return replace(recipe, batch_rows=batch_rows, rate=recipe.rate / math.sqrt(share))
 
 
 def _epochs(network: StarNetwork, reviews: Reviews, recipe: Recipe) -> list[list[_Example]]:
