@@ -104,6 +104,7 @@ def print_table(app, work, test, names):
         rows[name] = result["scores"] | report.costs(models, store.folder("stars", version), test)
         rows[name]["rows"] = curves[name][-1]["rows"]
     del curves["shipped"]  # it was validated on other reviews
+    rows["shipped"]["rows"] = store.card("stars", "shipped")["rows"]
     plots.accuracy_against_latency(rows, work / "latency.png")
     plots.validation_curves(curves, work / "curves.png")
     print(cards.table(rows), "nlptown", nlptown(test))
