@@ -67,7 +67,8 @@ def test_analyze_answers_each_row_in_order(here):
 
 
 def test_analyze_explains_its_stars(here):
-    texts = "We came on Monday and the soup was disgusting", "We sat down. " * 400 + "Superb!"
+    opening = "We came on a Tuesday and sat by the window. " * 120
+    texts = "We came on Monday and the soup was disgusting", opening + "Superb!"
     short, long = (
         here.rows("analyze", "--json", "--explain", t)[0]["explanation"][0] for t in texts
     )
