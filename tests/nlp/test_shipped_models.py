@@ -85,7 +85,7 @@ def test_only_a_close_call_passes_over_the_likeliest_stars(models):
     ratings = [models.stars.rate(row["text"]) for row in chat_language.rows("chat-reviews.jsonl")]
     passed_over = [r for r in ratings if r.confidence < max(r.probabilities)]
     assert 0 < len(passed_over) < len(ratings) / 5
-    assert all(1 < r.stars < 5 and not r.sure for r in passed_over)
+    assert all(1 < r.stars < 5 and r.confidence > 0.15 for r in passed_over)
 
 
 def test_chat_language(models):
