@@ -102,12 +102,12 @@ def print_table(app, work, test, names):
         models.stars.rate("Warm up.")
         curves[name] = store.card("stars", version)["curve"]
         rows[name] = result["scores"] | report.costs(models, store.folder("stars", version), test)
-        rows[name]["rows"] = curves[name][-1]["rows"]
     del curves["shipped"]  # it was validated on other reviews
-    rows["shipped"]["rows"] = store.card("stars", "shipped")["rows"]
     plots.accuracy_against_latency(rows, work / "latency.png")
     plots.validation_curves(curves, work / "curves.png")
     print(cards.table(rows), "nlptown", nlptown(test))
+    for name, curve in curves.items():
+        print(f"{name} read {curve[-1]['rows']:,} reviews")
 
 
 def main():

@@ -98,8 +98,6 @@ def table(rows: Mapping[str, Scores]) -> str:
 
 
 def _figure(name: str, value: float) -> str:
-    if name == "rows":
-        return f"{value:,.0f}"
     return f"{value:.1f}" if name.endswith(("_ms", "_mb")) else f"{value:.3f}"
 
 
